@@ -1,0 +1,1 @@
+//! RGP code objects.

@@ -1,0 +1,1 @@
+//! Edit an existing file, changing only what is asked.

@@ -1,0 +1,179 @@
+//! Many names at once.
+//!
+//! A hit in a large file waits for memory four times: bucket, chain, symbol and name. Taking a
+//! group of names through each step together lets those waits overlap.
+
+use super::definition::{Definition, Via};
+use super::hash::{GNU_SEED, SysvHasher, gnu_hash_from};
+use super::query::{Joined, defines};
+use super::table::{Exported, LookupTable, Probe};
+use crate::error::Result;
+use crate::format::{Format, for_format};
+use crate::read::hash_table::{GnuHashTable, SysvHashTable, Walk};
+use crate::record::{Record, SymbolRecord};
+use crate::simd::prefetch;
+
+const GROUP: usize = 64;
+
+/// One name on its way through the steps.
+#[derive(Clone, Copy)]
+struct Slot<'q> {
+    name: &'q [u8],
+    hash: u32,
+    symbol: u32,
+    plain: bool,
+    probe: Probe,
+}
+
+impl<'a> LookupTable<'a> {
+    /// [`find`](Self::find) for each of `names`, but faster.
+    ///
+    /// Calls `found` with the position in `names` and the definition of each name that has one,
+    /// in no fixed order. With the `alloc` feature, all names that need `.symtab` share one scan.
+    pub fn find_batch(
+        &self,
+        names: &[impl AsRef<[u8]>],
+        mut found: impl FnMut(usize, Definition<'a>),
+    ) -> Result<()> {
+        #[cfg(feature = "alloc")]
+        let mut pending = super::scan::Pending::default();
+        let mut slots =
+            [Slot { name: &[], hash: 0, symbol: 0, plain: false, probe: Probe::Unsure }; GROUP];
+        for (first, group) in (0..).step_by(GROUP).zip(names.chunks(GROUP)) {
+            let slots = slots.get_mut(..group.len()).unwrap_or_default();
+            for (slot, name) in slots.iter_mut().zip(group) {
+                (slot.name, slot.probe) = (name.as_ref(), Probe::Unsure);
+                prefetch(slot.name, 0);
+                prefetch(slot.name, slot.name.len().wrapping_sub(1));
+            }
+            self.probe_group(slots);
+            for (position, slot) in (first..).zip(&*slots) {
+                let exported = match slot.probe {
+                    Probe::Found(index, via) => {
+                        self.definition(index, via)
+                            .into_iter()
+                            .for_each(|definition| found(position, definition));
+                        continue;
+                    }
+                    Probe::Absent => Exported::Absent,
+                    Probe::Unsure => self.search_exported(Joined(slot.name, &[]))?,
+                };
+                match exported {
+                    Exported::Found(definition) => found(position, definition),
+                    #[cfg(feature = "alloc")]
+                    Exported::Absent if self.dynamic.may_have_symtab => {
+                        pending.push(position, slot.name)
+                    }
+                    #[cfg(not(feature = "alloc"))]
+                    Exported::Absent => self
+                        .find(slot.name)?
+                        .into_iter()
+                        .for_each(|definition| found(position, definition)),
+                    _ => {}
+                }
+            }
+        }
+        #[cfg(feature = "alloc")]
+        if !pending.is_empty() {
+            pending.resolve(&self.dynamic.table.elf.symbols()?, found);
+        }
+        Ok(())
+    }
+
+    fn probe_group(&self, slots: &mut [Slot<'_>]) {
+        for_format!(self.dynamic.table.elf.format, |format| {
+            if let Some(gnu) = &self.dynamic.gnu_hash {
+                self.probe_gnu_group(format, gnu, slots);
+            } else if let Some(sysv) = &self.dynamic.sysv_table() {
+                self.probe_sysv_group(format, sysv, slots);
+            }
+        });
+    }
+
+    #[inline(always)]
+    fn prefetch_symbol(&self, format: Format, index: u32) {
+        let (table, index) = (&self.dynamic.table, index as usize);
+        prefetch(table.entries, index.wrapping_mul(SymbolRecord::size(format)));
+        prefetch(table.versyms, index.wrapping_mul(2));
+    }
+
+    #[inline(always)]
+    fn probe_gnu_group(&self, format: Format, gnu: &GnuHashTable<'_>, slots: &mut [Slot<'_>]) {
+        let symbols = self.dynamic.table.assuming(format);
+        for slot in &mut *slots {
+            (slot.hash, slot.plain) = gnu_hash_from(GNU_SEED, slot.name);
+        }
+        for slot in &mut *slots {
+            let start = gnu.chain_start(format, gnu.bucket_of(slot.hash));
+            slot.symbol = if gnu.may_hold(format, slot.hash) { start } else { 0 };
+            prefetch(
+                gnu.chains,
+                (slot.symbol.wrapping_sub(gnu.first_symbol) as usize).wrapping_mul(4),
+            );
+        }
+        for slot in &mut *slots {
+            if let Walk::Found(candidate) =
+                gnu.walk_from(format, slot.symbol, slot.hash, |_| Some(true))
+            {
+                slot.symbol = candidate;
+                self.prefetch_symbol(format, candidate);
+            }
+        }
+        for slot in &*slots {
+            symbols.prefetch_name(slot.symbol);
+        }
+        for slot in slots.iter_mut().filter(|slot| slot.plain) {
+            let name = Joined(slot.name, &[]);
+            let walk = gnu.walk_from(
+                format,
+                slot.symbol,
+                slot.hash,
+                #[inline(always)]
+                |index| defines(&symbols, index, name),
+            );
+            slot.probe = self.judge(format, walk, Via::GnuHash);
+        }
+    }
+
+    #[inline(always)]
+    fn probe_sysv_group(&self, format: Format, sysv: &SysvHashTable<'_>, slots: &mut [Slot<'_>]) {
+        let symbols = self.dynamic.table.assuming(format);
+        hash_sysv_in_lockstep(slots);
+        for slot in &mut *slots {
+            slot.plain = gnu_hash_from(0, slot.name).1;
+            slot.symbol = sysv.chain_start(format, slot.hash).unwrap_or(0);
+            self.prefetch_symbol(format, slot.symbol);
+        }
+        // Chains are short, and say nothing of their names: fetch the first two of each.
+        for _ in 0..2 {
+            for slot in &mut *slots {
+                symbols.prefetch_name(slot.symbol);
+                slot.symbol = sysv.next(format, slot.symbol).unwrap_or(0);
+                self.prefetch_symbol(format, slot.symbol);
+            }
+        }
+        for slot in slots.iter_mut().filter(|slot| slot.plain) {
+            slot.probe = self.probe_sysv(format, slot.hash, Joined(slot.name, &[]));
+        }
+    }
+}
+
+/// The SysV hash is one serial chain, so four names advance together to fill the processor.
+fn hash_sysv_in_lockstep(slots: &mut [Slot<'_>]) {
+    let (quads, rest) = slots.as_chunks_mut::<4>();
+    for quad in quads {
+        let [a, b, c, d] = quad.map(|slot| slot.name);
+        let mut hashers = [SysvHasher::default(); 4];
+        for (((a, b), c), d) in a.iter().zip(b).zip(c).zip(d) {
+            let [ha, hb, hc, hd] = hashers;
+            hashers = [ha.push(*a), hb.push(*b), hc.push(*c), hd.push(*d)];
+        }
+        let done = a.len().min(b.len()).min(c.len()).min(d.len());
+        for (slot, hasher) in quad.iter_mut().zip(hashers) {
+            slot.hash = hasher.extend(slot.name.get(done..).unwrap_or_default()).finish();
+        }
+    }
+    for slot in rest {
+        slot.hash = super::hash::sysv_hash(slot.name);
+    }
+}

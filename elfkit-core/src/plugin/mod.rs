@@ -1,0 +1,10 @@
+//! Teach elfkit a section or note of your own.
+
+mod build_id;
+mod traits;
+
+pub use build_id::{BuildId, BuildIdPlugin};
+pub use traits::{Decode, Plugin};
+
+/// The plugins of this crate.
+pub static PLUGINS: &[&dyn Plugin] = &[&BuildIdPlugin];

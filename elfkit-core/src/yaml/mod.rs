@@ -1,0 +1,1 @@
+//! The YAML documents that GPU compilers embed.

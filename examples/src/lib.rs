@@ -1,0 +1,11 @@
+//! File handling that `elfkit-dump` and `elfkit-write` share. It is not an API.
+
+#![doc(hidden)]
+
+mod input;
+mod limits;
+mod output;
+
+pub use input::{Contents, read_file, read_text};
+pub use limits::LimitFlags;
+pub use output::write_file;
