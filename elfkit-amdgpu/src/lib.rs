@@ -17,8 +17,11 @@ extern crate alloc;
 extern crate std;
 
 pub mod capture;
+pub mod msgpack;
+pub mod note;
 pub mod pal;
 pub mod rgp;
+pub mod target;
 
 use elfkit_core::plugin::Plugin;
 
