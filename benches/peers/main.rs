@@ -1,2 +1,40 @@
-//! x
-fn main() {}
+//! elfkit beside its fastest peers: `cargo bench --bench peers [-- AREA...]`.
+
+#![allow(dead_code)]
+
+mod harness;
+mod process;
+
+mod gpu;
+mod hsa;
+mod intel;
+mod llvm;
+mod reader;
+mod sym;
+mod writer;
+
+use harness::Table;
+
+type Area = (&'static str, fn(&mut Table));
+
+const AREAS: &[Area] = &[
+    ("reader", reader::rows),
+    ("hsa", hsa::rows),
+    ("writer", writer::rows),
+    ("gpu", gpu::rows),
+    ("sym", sym::rows),
+    ("intel", intel::rows),
+    ("llvm", llvm::rows),
+];
+
+fn main() {
+    let chosen: Vec<String> =
+        std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let mut table = Table::new();
+    for (name, rows) in AREAS {
+        if chosen.is_empty() || chosen.iter().any(|word| word == name) {
+            table.run_area(name, *rows);
+        }
+    }
+    table.finish();
+}

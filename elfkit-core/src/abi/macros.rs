@@ -37,7 +37,6 @@ macro_rules! flags {
         )*
 
         impl $type {
-            #[allow(dead_code)]
             pub(crate) const NAMES: &[(u64, &str)] = &[$(($value, $short)),*];
 
             /// Whether every bit of `other` is set.

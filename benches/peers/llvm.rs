@@ -1,0 +1,5 @@
+//! Rows.
+
+use crate::harness::Table;
+
+pub(crate) fn rows(_table: &mut Table) {}

@@ -1,0 +1,87 @@
+//! The contents of chosen sections.
+
+use super::reporter::{Report, each_alone};
+use crate::error::{Error, ErrorKind, Result};
+use crate::limits::Limits;
+use crate::name::Name;
+use crate::sink::{Key, Sink, Value};
+
+impl Report<'_> {
+    /// Adds `hex_dumps`: the bytes of the sections with these names or decimal indices.
+    ///
+    /// With `inflate`, compressed sections are expanded within those limits.
+    pub fn hex_dumps(
+        &self,
+        sections: &[impl AsRef<[u8]>],
+        inflate: Option<Limits>,
+        out: &mut dyn Sink,
+    ) -> Result<()> {
+        self.dumps("hex_dumps", sections, inflate, out, |data, out| {
+            out.field("bytes", Value::Bytes(data));
+            Ok(())
+        })
+    }
+
+    /// Adds `string_dumps`: as [`hex_dumps`](Self::hex_dumps), with the text between NULs.
+    pub fn string_dumps(
+        &self,
+        sections: &[impl AsRef<[u8]>],
+        inflate: Option<Limits>,
+        out: &mut dyn Sink,
+    ) -> Result<()> {
+        self.dumps("string_dumps", sections, inflate, out, |data, out| {
+            let mut strings = data.split(|&byte| byte == 0).filter(|string| !string.is_empty());
+            out.table("strings", |out| {
+                strings.try_for_each(|string| {
+                    out.row(|out| {
+                        let offset = string.as_ptr().addr().wrapping_sub(data.as_ptr().addr());
+                        out.field("offset", Value::Hex(offset as u64));
+                        out.field("string", Name::new(string));
+                        Ok(())
+                    })
+                })
+            })
+        })
+    }
+
+    fn dumps(
+        &self,
+        key: &str,
+        wanted: &[impl AsRef<[u8]>],
+        inflate: Option<Limits>,
+        out: &mut dyn Sink,
+        describe: impl Fn(&[u8], &mut dyn Sink) -> Result<()>,
+    ) -> Result<()> {
+        let sections = self.elf.sections()?;
+        out.list(key, |out| {
+            each_alone(wanted, |name| {
+                let name = Name::new(name.as_ref());
+                let index = name.to_str().and_then(|text| text.parse().ok());
+                let mut chosen = sections
+                    .iter()
+                    .filter(|one| Some(one.index()) == index || one.has_name(name))
+                    .peekable();
+                if chosen.peek().is_none() {
+                    return Err(Error::new(
+                        ErrorKind::NotFound,
+                        "section",
+                        "none has this name or index",
+                    )
+                    .with_detail(name));
+                }
+                each_alone(chosen, |section| {
+                    let data = match inflate {
+                        Some(limits) => section.inflated_data(limits)?,
+                        None => section.data()?.into(),
+                    };
+                    out.row(|out| {
+                        out.field("section", section.name().ok());
+                        out.field("index", section.index());
+                        out.field(Key::titled("addr", "address"), Value::Hex(section.address()));
+                        describe(&data, out)
+                    })
+                })
+            })
+        })
+    }
+}

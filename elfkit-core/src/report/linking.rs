@@ -1,0 +1,160 @@
+//! Dynamic entries, relocations, groups and versions.
+
+use super::reporter::{Report, constant, each_alone};
+use crate::abi::{self, DynamicTag, GroupFlags, STT_SECTION, VersionFlags};
+use crate::error::Result;
+use crate::read::{DynamicEntry, Relocation, RelocationTable, SymbolTable};
+use crate::sink::{Key, Sink, Value};
+
+const DF_NAMES: &[(u64, &str)] =
+    &[(1, "ORIGIN"), (2, "SYMBOLIC"), (4, "TEXTREL"), (8, "BIND_NOW"), (0x10, "STATIC_TLS")];
+const DF_1_NAMES: &[(u64, &str)] = &[
+    (1, "NOW"),
+    (2, "GLOBAL"),
+    (8, "NODELETE"),
+    (0x20, "INITFIRST"),
+    (0x40, "NOOPEN"),
+    (0x80, "ORIGIN"),
+    (0x400, "INTERPOSE"),
+    (0x800, "NODEFLIB"),
+    (0x800_0000, "PIE"),
+];
+
+impl Report<'_> {
+    /// Adds `dynamic`.
+    pub fn dynamic(&self, out: &mut dyn Sink) -> Result<()> {
+        let entries = self.elf.dynamic()?;
+        out.table("dynamic", |out| {
+            each_alone(entries, |entry| out.row(|out| self.dynamic_entry(&entry, out)))
+        })
+    }
+
+    fn dynamic_entry(&self, entry: &DynamicEntry<'_>, out: &mut dyn Sink) -> Result<()> {
+        let (machine, value) = (self.elf.machine(), entry.value());
+        let name = entry.tag().name(machine);
+        let is_count = name.is_some_and(|name| {
+            ["SZ", "ENT", "NUM", "COUNT"].iter().any(|end| name.ends_with(end))
+        });
+        let string = entry.string();
+        out.field("tag", constant(entry.tag().0, name));
+        out.field(
+            "value",
+            match (entry.tag(), &string) {
+                (_, Ok(Some(string))) if out.is_brief() => Value::Text(*string),
+                (abi::DT_FLAGS, _) => Value::Flags(value, DF_NAMES),
+                (abi::DT_FLAGS_1, _) => Value::Flags(value, DF_1_NAMES),
+                (abi::DT_PLTREL, _) => constant(value, DynamicTag(value).name(machine)),
+                _ if is_count => Value::Unsigned(value),
+                _ => Value::Hex(value),
+            },
+        );
+        if !out.is_brief() && string != Ok(None) {
+            out.field("string", string.ok().flatten());
+        }
+        Ok(())
+    }
+
+    /// Adds `relocations`.
+    pub fn relocations(&self, out: &mut dyn Sink) -> Result<()> {
+        let tables = self.elf.relocation_tables()?;
+        // The one table that needs a search to be read in full.
+        let symtab = self.elf.sections().ok().and_then(|all| all.by_type(abi::SHT_SYMTAB));
+        let symtab = symtab.and_then(|section| Some((section.index(), section.symbols().ok()?)));
+        out.table("relocations", |out| {
+            each_alone(tables, |table| {
+                let table = table?;
+                let symbols = match (table.section(), symtab) {
+                    (Some(section), Some((index, symbols))) if section.link() == index => {
+                        Ok(symbols)
+                    }
+                    (Some(section), _) => section
+                        .linked("")
+                        .and_then(|linked| SymbolTable::without_companions(&linked)),
+                    (None, _) => table.symbols(),
+                };
+                self.relocation_table(&table, &symbols.unwrap_or(SymbolTable::empty(self.elf)), out)
+            })
+        })
+    }
+
+    fn relocation_table(
+        &self,
+        table: &RelocationTable<'_>,
+        symbols: &SymbolTable<'_>,
+        out: &mut dyn Sink,
+    ) -> Result<()> {
+        let section = table.section().and_then(|section| section.name().ok());
+        match section {
+            Some(name) => out.remark(format_args!("in {name}:")),
+            None => out.remark(format_args!("in a {:?} table:", table.encoding())),
+        }
+        let brief = out.is_brief();
+        table.iter().try_for_each(|relocation| {
+            let Relocation { offset, relocation_type, symbol: index, addend } = relocation?;
+            out.row(|out| {
+                out.field("offset", Value::Hex(offset));
+                out.field(
+                    "type",
+                    Value::Named(
+                        relocation_type.0.into(),
+                        relocation_type.name(self.elf.machine()),
+                    ),
+                );
+                out.field("addend", addend.map(Value::SignedHex));
+                let symbol = if index == 0 { None } else { symbols.get(index) };
+                let mut name = symbol.and_then(|symbol| symbol.name().ok());
+                if !brief {
+                    out.field("section", section);
+                } else if index == 0 {
+                    return Ok(());
+                } else if let Some(symbol) =
+                    symbol.filter(|symbol| symbol.symbol_type() == STT_SECTION)
+                {
+                    name = symbol.section().and_then(|section| section.name().ok());
+                }
+                out.field("symbol", index);
+                out.field(Key::titled("symbol_name", "name"), name.map(Value::Symbol));
+                Ok(())
+            })
+        })
+    }
+
+    /// Adds `groups`.
+    pub fn groups(&self, out: &mut dyn Sink) -> Result<()> {
+        let sections = self.elf.sections()?;
+        let symbols = self.elf.symbols().unwrap_or(SymbolTable::empty(self.elf));
+        let mut guard = crate::read::OverlapGuard::new(self.elf);
+        out.table("groups", |out| {
+            each_alone(sections, |section| {
+                let Some(group) = section.group()? else { return Ok(()) };
+                guard.admit(&section.cursor("section group")?)?;
+                out.row(|out| {
+                    out.field(Key::titled("index", "#"), section.index());
+                    out.field("section", section.name().ok());
+                    out.field("flags", Value::Flags(group.flags().0.into(), GroupFlags::NAMES));
+                    out.items("members", group.members());
+                    out.field("signature", group.signature(&symbols).ok().map(Value::Symbol));
+                    Ok(())
+                })
+            })
+        })
+    }
+
+    /// Adds `versions`: those defined, then those needed.
+    pub fn versions(&self, out: &mut dyn Sink) -> Result<()> {
+        let versions = self.elf.versions()?;
+        out.table("versions", |out| {
+            versions.iter().try_for_each(|version| {
+                let version = version?;
+                out.row(|out| {
+                    out.field(Key::titled("index", "#"), version.index());
+                    out.field("defined", version.is_definition());
+                    out.field("flags", Value::Flags(version.flags().0.into(), VersionFlags::NAMES));
+                    out.field("name", version.name().ok());
+                    out.field(Key::titled("file", "needed from"), version.file().ok().flatten());
+                    Ok(())
+                })
+            })
+        })
+    }
+}

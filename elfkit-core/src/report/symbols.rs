@@ -1,0 +1,167 @@
+//! Symbol tables and lookups.
+
+use alloc::vec::Vec;
+
+use super::reporter::{Report, constant, each_alone};
+use crate::abi::{SHN_ABS, SHN_COMMON, SHN_UNDEF, STT_SECTION, STV_DEFAULT};
+use crate::error::Result;
+use crate::lookup::{Definition, Via};
+use crate::name::Name;
+use crate::read::{Place, Symbol, SymbolTable, Version};
+use crate::sink::{Key, Sink, Value};
+
+impl<'a> Report<'a> {
+    /// Adds `symbols`, those of `.symtab`.
+    pub fn symbols(&self, out: &mut dyn Sink) -> Result<()> {
+        self.symbol_table("symbols", self.elf.symbols()?, None, out)
+    }
+
+    /// Adds `dynamic_symbols`, with their versions.
+    pub fn dynamic_symbols(&self, out: &mut dyn Sink) -> Result<()> {
+        let symbols = self.elf.dynamic_symbols()?;
+        let mut versions = Vec::new();
+        let damage = self
+            .elf
+            .versions()
+            .and_then(|all| all.iter().try_for_each(|one| one.map(|one| versions.push(one))));
+        versions.sort_by_key(Version::index);
+        self.symbol_table("dynamic_symbols", symbols, Some(&versions), out).and(damage)
+    }
+
+    fn symbol_table(
+        &self,
+        key: &str,
+        symbols: SymbolTable<'a>,
+        versions: Option<&[Version<'a>]>,
+        out: &mut dyn Sink,
+    ) -> Result<()> {
+        let sections = self.elf.readable_sections();
+        let names = sections.names().unwrap_or_default();
+        let mut versioned_name = Vec::new();
+        let brief = out.is_brief();
+        let mut describe = |symbol: Symbol<'a>, out: &mut dyn Sink| {
+            let section = match symbol.place() {
+                Place::Section(index) => {
+                    sections.get(index).and_then(|section| names.find(section.record.name.into()))
+                }
+                _ => None,
+            };
+            let version = symbol.version_index().zip(versions).and_then(|(index, versions)| {
+                versions
+                    .get(versions.partition_point(|version| version.index() < index))
+                    .filter(|version| version.index() == index)
+            });
+            let is_default = version.is_some_and(Version::is_definition)
+                && symbol.is_defined()
+                && !symbol.has_hidden_version();
+            let version = version.and_then(|version| version.name().ok());
+            let mut name = symbol.name().ok();
+
+            out.field(Key::titled("index", "#"), symbol.index());
+            self.symbol_fields(&symbol, out);
+            if brief {
+                let visibility = symbol.visibility();
+                out.field(
+                    "visibility",
+                    (visibility != STV_DEFAULT).then(|| constant(visibility.0, visibility.name())),
+                );
+                // Sections with long names mostly repeat their symbol's, and would push it out of sight.
+                let short = section.filter(|name| name.as_bytes().len() <= 20);
+                out.field("section", short.map_or_else(|| section_index(&symbol), Value::Text));
+                if symbol.symbol_type() == STT_SECTION && symbol.has_name("") {
+                    name = section;
+                }
+                if let Some((plain, version)) = name.zip(version) {
+                    versioned_name.clear();
+                    for part in [
+                        plain.as_bytes(),
+                        if is_default { b"@@" } else { b"@" },
+                        version.as_bytes(),
+                    ] {
+                        versioned_name.extend_from_slice(part);
+                    }
+                    out.field("name", Value::Symbol(Name::new(&versioned_name)));
+                    return Ok(());
+                }
+            } else {
+                out.field("other", symbol.other());
+                out.field("shndx", section_index(&symbol));
+                out.field("section", section);
+                if versions.is_some() {
+                    out.field("version", version);
+                    out.field("default_version", is_default);
+                }
+            }
+            out.field("name", name.map(Value::Symbol));
+            Ok(())
+        };
+        out.table(key, |out| {
+            symbols.iter().try_for_each(|symbol| out.row(|out| describe(symbol, out)))
+        })
+    }
+
+    #[inline]
+    fn symbol_fields(&self, symbol: &Symbol<'_>, out: &mut dyn Sink) {
+        out.field("value", Value::Hex(symbol.value()));
+        out.field("size", symbol.size());
+        out.field(
+            "type",
+            constant(symbol.symbol_type().0, symbol.symbol_type().name(self.elf.machine())),
+        );
+        out.field("bind", constant(symbol.binding().0, symbol.binding().name()));
+    }
+
+    /// Adds `lookups`: for each of `names`, its definition and bytes.
+    pub fn lookups(&self, names: &[impl AsRef<[u8]>], out: &mut dyn Sink) -> Result<()> {
+        let table = self.elf.lookup_table()?;
+        out.list("lookups", |out| {
+            each_alone(names, |name| {
+                let found = table.find(name);
+                out.row(|out| {
+                    out.field("name", Name::new(name.as_ref()));
+                    out.field("found", found.as_ref().ok().map(Option::is_some));
+                    found?.map_or(Ok(()), |definition| self.definition(&definition, out))
+                })
+            })
+        })
+    }
+
+    fn definition(&self, definition: &Definition<'_>, out: &mut dyn Sink) -> Result<()> {
+        let symbol = definition.symbol();
+        out.field(
+            "via",
+            match definition.via() {
+                Via::GnuHash => "gnu-hash",
+                Via::SysvHash => "sysv-hash",
+                Via::Scan => "symtab",
+            },
+        );
+        self.symbol_fields(&symbol, out);
+        let section =
+            symbol.section().and_then(|section| section.name().ok()).filter(|_| out.is_brief());
+        out.field(
+            Key::titled("shndx", "section"),
+            section.map_or_else(|| section_index(&symbol), Value::Text),
+        );
+        let version = symbol.version();
+        out.field(
+            "version",
+            version.clone().ok().flatten().and_then(|version| version.name().ok()),
+        );
+        match definition.bytes()? {
+            None if out.is_brief() => out.field("bytes", "none in the file"),
+            bytes => out.field("bytes", bytes.map(Value::Bytes)),
+        }
+        version.map(drop)
+    }
+}
+
+fn section_index(symbol: &Symbol<'_>) -> Value<'static> {
+    match symbol.place() {
+        Place::Section(index) => index.into(),
+        Place::Undefined => Value::Named(SHN_UNDEF.into(), Some("UND")),
+        Place::Absolute => Value::Named(SHN_ABS.into(), Some("ABS")),
+        Place::Common => Value::Named(SHN_COMMON.into(), Some("COMMON")),
+        Place::Reserved(index) => Value::Hex(index.into()),
+    }
+}

@@ -1,0 +1,51 @@
+//! What each group of flags implements, and what it is given.
+
+use std::path::{Path, PathBuf};
+
+use elfkit_core::plugin::Plugin;
+use elfkit_core::{Elf, Limits};
+
+use crate::output::Output;
+
+/// The flags that more than one group reads.
+pub(crate) struct Shared {
+    /// The library's plugins, and any that the flags add.
+    pub(crate) plugins: Vec<&'static dyn Plugin>,
+    pub(crate) limits: Limits,
+    /// `--visa-debug`.
+    pub(crate) visa_debug: Vec<PathBuf>,
+    /// `-a`: each group adds what the input has, and is silent about the rest.
+    pub(crate) all: bool,
+}
+
+/// One input file, or with `--image` one image of it.
+#[derive(Clone, Copy)]
+pub(crate) struct Input<'a> {
+    pub(crate) path: &'a Path,
+    pub(crate) data: &'a [u8],
+    pub(crate) shared: &'a Shared,
+}
+
+/// A group of flags. Each pair of methods serves one scope; the first says if it was asked for.
+pub(crate) trait Flags {
+    fn reads_elf(&self) -> bool {
+        false
+    }
+
+    /// Adds keys for an ELF file or archive member. Also called for `-a`.
+    fn dump_elf(&self, _elf: &Elf<'_>, _shared: &Shared, _out: &mut Output) {}
+
+    fn reads_input(&self) -> bool {
+        false
+    }
+
+    /// Adds keys for a whole input of any kind. Also called for `-a`.
+    fn dump_input(&self, _input: &Input<'_>, _out: &mut Output) {}
+
+    fn reads_all_inputs(&self) -> bool {
+        false
+    }
+
+    /// Prints records of its own, with [`Output::record`], after those of the single inputs.
+    fn dump_all_inputs(&self, _inputs: &[Input<'_>], _out: &mut Output) {}
+}

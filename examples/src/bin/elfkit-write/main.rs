@@ -1,0 +1,47 @@
+//! Edits ELF files, writes RGP code objects and extracts device images.
+
+#![allow(dead_code)]
+
+mod cg_profile;
+mod edit;
+mod extract;
+mod failure;
+mod rgp;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use elfkit_core::Name;
+
+/// Edit ELF files, write RGP code objects and extract device images.
+///
+/// Output goes to a temporary file that is renamed into place, so a failure leaves the old file
+/// whole, and OUT may be IN.
+#[derive(Parser)]
+#[command(name = "elfkit-write", version)]
+enum Command {
+    /// Change sections and symbols, and nothing else
+    Edit(edit::Edit),
+    /// Write an RGP code object from a JSON record
+    Rgp(rgp::Rgp),
+    /// Put a call-graph profile into objects, or repair or convert theirs
+    CgProfile(cg_profile::CgProfile),
+    /// Write each device image to a file of its own
+    Extract(extract::Extract),
+}
+
+fn main() -> ExitCode {
+    let result = match Command::parse() {
+        Command::Edit(command) => command.run(),
+        Command::Rgp(command) => command.run(),
+        Command::CgProfile(command) => command.run(),
+        Command::Extract(command) => command.run(),
+    };
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => {
+            eprintln!("elfkit-write: {}", Name::new(failure.0.as_bytes()));
+            ExitCode::FAILURE
+        }
+    }
+}
