@@ -3,7 +3,9 @@
 #![allow(dead_code)]
 
 mod harness;
+mod inputs;
 mod process;
+mod readers;
 
 mod gpu;
 mod hsa;
