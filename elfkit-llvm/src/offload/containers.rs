@@ -1,0 +1,97 @@
+//! A run of containers, as a file or a host's section holds them.
+
+use elfkit_core::abi::SectionType;
+use elfkit_core::read::Section;
+use elfkit_core::{Cursor, Format, Limits, Result};
+
+use super::binary::OffloadBinary;
+use super::bundle::Bundle;
+#[cfg(feature = "alloc")]
+use super::compressed::InflatedBundle;
+
+const WHAT: &str = "offload container";
+const COMPRESSED_MAGIC: [u8; 4] = *b"CCOB";
+const SHT_LLVM_OFFLOADING: SectionType = SectionType(0x6fff_4c0b);
+
+/// One container of device images.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Container<'a> {
+    /// An uncompressed bundle.
+    Bundle(Bundle<'a>),
+    /// A compressed bundle, inflated.
+    #[cfg(feature = "alloc")]
+    Inflated(InflatedBundle),
+    /// An `OffloadBinary`.
+    Binary(OffloadBinary<'a>),
+}
+
+/// An iterator over containers that follow one another, with zeros between them.
+///
+/// It inflates each compressed bundle as it reaches it, and stops after an error.
+#[derive(Clone, Debug)]
+pub struct Containers<'a> {
+    rest: Cursor<'a>,
+    #[cfg_attr(not(feature = "alloc"), expect(dead_code, reason = "only inflating is limited"))]
+    limits: Limits,
+}
+
+impl<'a> Containers<'a> {
+    /// Whether `data` starts with the magic of a container.
+    pub fn recognize(data: &[u8]) -> bool {
+        data.starts_with(&Bundle::MAGIC)
+            || data.starts_with(&COMPRESSED_MAGIC)
+            || data.starts_with(&OffloadBinary::MAGIC)
+    }
+
+    /// The containers in `data`.
+    pub fn new(data: &'a [u8]) -> Self {
+        Self { rest: Cursor::new(data, WHAT), limits: Limits::default() }
+    }
+
+    /// The containers in `section`, if it is `.hip_fatbin` or `.llvm.offloading`.
+    pub fn in_section(section: &Section<'a>) -> Result<Option<Self>> {
+        let holds_containers = section.section_type() == SHT_LLVM_OFFLOADING
+            || section.has_name(".hip_fatbin")
+            || section.has_name(".llvm.offloading");
+        if !holds_containers {
+            return Ok(None);
+        }
+        // Containers are little-endian on every host.
+        let rest = section.cursor(WHAT)?.with_format(Format::Elf64Le);
+        Ok(Some(Self { rest, limits: Limits::default() }))
+    }
+
+    /// Sets the limit on the size of each inflated bundle.
+    #[must_use]
+    pub fn with_limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+
+    fn read(&mut self) -> Result<Container<'a>> {
+        let bytes = self.rest.rest();
+        if bytes.starts_with(&Bundle::MAGIC) {
+            Bundle::read(&mut self.rest).map(Container::Bundle)
+        } else if bytes.starts_with(&OffloadBinary::MAGIC) {
+            OffloadBinary::read(&mut self.rest).map(Container::Binary)
+        } else if bytes.starts_with(&COMPRESSED_MAGIC) {
+            #[cfg(feature = "alloc")]
+            return InflatedBundle::read(&mut self.rest, self.limits).map(Container::Inflated);
+            #[cfg(not(feature = "alloc"))]
+            Err(self.rest.error(elfkit_core::ErrorKind::Unsupported, "inflating needs `alloc`"))
+        } else {
+            // Searching for the next magic would be wrong: images can hold one.
+            Err(self.rest.malformed("expected a bundle, a compressed bundle or an offload binary"))
+        }
+    }
+}
+
+impl<'a> Iterator for Containers<'a> {
+    type Item = Result<Container<'a>>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let padding = self.rest.rest().iter().position(|&byte| byte != 0)?;
+        self.rest.bytes(padding as u64).ok()?;
+        Some(self.read().inspect_err(|_| self.rest.skip_to_end()))
+    }
+}
