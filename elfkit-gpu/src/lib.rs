@@ -4,10 +4,12 @@
 
 pub mod symbolize;
 
-mod archive;
 mod demangle;
+mod image;
+mod input;
 mod plugins;
 
-pub use archive::{Archive, Member, Members};
 pub use demangle::demangle;
+pub use image::{Content, Image, ImageFormat, Images};
+pub use input::{Archive, Input, InputKind, Member, Members};
 pub use plugins::plugins;

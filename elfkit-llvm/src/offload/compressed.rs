@@ -66,6 +66,11 @@ impl InflatedBundle {
         &self.data
     }
 
+    /// The inflated bytes, to keep.
+    pub fn into_data(self) -> Vec<u8> {
+        self.data
+    }
+
     /// `ELFCOMPRESS_ZLIB` or `ELFCOMPRESS_ZSTD`.
     pub fn method(&self) -> CompressionType {
         self.method

@@ -4,6 +4,8 @@ use elfkit_core::{Error, ErrorKind, Name, Result};
 use object::read::archive::{ArchiveFile, ArchiveMemberIterator};
 
 const WHAT: &str = "archive";
+/// The longest path on Linux. The limit keeps members that share one name from being slow.
+const MAX_NAME_SIZE: usize = 4096;
 
 /// A static library.
 #[derive(Clone, Copy, Debug)]
@@ -85,9 +87,13 @@ impl<'a> Iterator for Members<'a> {
             self.end = offset + size;
             Ok(Member { name: Name::new(member.name()), offset, data })
         });
-        Some(member.map_err(|error| {
-            self.members = None;
-            damaged(error, self.end)
-        }))
+        let member = member.map_err(|error| damaged(error, self.end)).and_then(|member| {
+            if member.name.as_bytes().len() > MAX_NAME_SIZE {
+                let problem = "a member's name is longer than 4096 bytes";
+                return Err(Error::new(ErrorKind::LimitExceeded, WHAT, problem).at(member.offset));
+            }
+            Ok(member)
+        });
+        Some(member.inspect_err(|_| self.members = None))
     }
 }
