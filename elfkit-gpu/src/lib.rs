@@ -10,6 +10,8 @@ mod input;
 mod plugins;
 
 pub use demangle::demangle;
-pub use image::{Content, Image, ImageFormat, Images};
+pub use image::{
+    Candidates, Content, Device, Fit, Image, ImageFormat, Images, Selection, Shortfall,
+};
 pub use input::{Archive, Input, InputKind, Member, Members};
 pub use plugins::plugins;

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use elfkit_amdgpu::target::TargetId;
 use elfkit_core::abi::{EM_AMDGPU, EM_CUDA, EM_INTELGT};
 use elfkit_core::{Elf, Error, Limits, Result};
 use elfkit_llvm::offload::{BinaryEntry, BundleEntry, Container, Containers, InflatedBundle};
@@ -42,8 +43,16 @@ fn one(group: Result<Group<'_>>) -> Source<'_> {
 }
 
 fn plain(data: &[u8]) -> Source<'_> {
-    let image = Image::new(ImageFormat::Plain, Bytes::Borrowed(data));
-    one(Ok(Group { images: vec![image], is_bundle: false }))
+    one(Ok(unlabelled(ImageFormat::Plain, Bytes::Borrowed(data))))
+}
+
+/// An image that stands alone and is labelled by its own header.
+fn unlabelled(format: ImageFormat, bytes: Bytes<'_>) -> Group<'_> {
+    let mut image = Image::new(format, bytes);
+    if let Ok(Some(target)) = image.elf().and_then(|elf| elf.decode::<TargetId<'_>>()) {
+        image.target = target.to_string().into_bytes().into();
+    }
+    Group { images: vec![image], is_bundle: false }
 }
 
 fn in_host<'a>(elf: Elf<'a>, limits: Limits) -> Result<Source<'a>> {
