@@ -1,0 +1,82 @@
+use elfkit_core::ErrorKind;
+use elfkit_gpu::{Content, Device, ImageFormat, Input};
+use elfkit_tests::{fixture, mutated_fixtures, seeded};
+use proptest::prelude::*;
+
+use crate::{images, target};
+
+#[test]
+fn every_image_of_a_host_file_is_found() {
+    for (name, expected) in [
+        ("hip-mixed.so", "gfx1030 gfx906 gfx1030 gfx906 gfx1030 gfx906"),
+        ("hip-magic-inside.so", "gfx900 gfx900"),
+        ("hip-rdc-llvm15.o", "gfx906:xnack-"),
+        ("omp-host.so", "gfx906 gfx1100"),
+        ("host-only.o", ""),
+        ("v4-gfx90a.co", ""),
+    ] {
+        let data = fixture(&format!("offload/{name}"));
+        let targets: Vec<String> = images(&data).unwrap().iter().map(target).collect();
+        assert_eq!(targets.join(" "), expected, "{name}");
+    }
+}
+
+#[test]
+fn an_archive_is_numbered_across_its_members() {
+    use ImageFormat::{Bundle, BundleSection, OffloadBinary};
+    let data = fixture("offload/libdevice.a");
+    let found = images(&data).unwrap();
+    let rows = found.iter().map(|image| (image.format(), image.bundle(), image.content()));
+    assert!(rows.eq([
+        (Bundle, Some(0), Content::Elf),
+        (BundleSection, Some(1), Content::Bitcode),
+        (BundleSection, Some(1), Content::Bitcode),
+        (OffloadBinary, None, Content::Bitcode),
+        (OffloadBinary, None, Content::Bitcode),
+        (Bundle, Some(2), Content::Elf),
+    ]));
+    assert!(found.iter().map(|image| image.index().unwrap()).eq(0..6));
+    assert!(found.iter().all(|image| image.member().is_some()));
+    let input = Input::parse(&data).unwrap();
+    assert_eq!(input.image(5).unwrap().target().unwrap(), "gfx908");
+    assert_eq!(input.image(6).unwrap_err().kind(), ErrorKind::NotFound);
+}
+
+#[test]
+fn plain_images_borrow_and_compressed_ones_share_one_buffer() {
+    let data = fixture("offload/hip-mixed.so");
+    let found = images(&data).unwrap();
+    let place = &data[found[0].offset().unwrap() as usize];
+    assert!(std::ptr::eq(found[0].borrowed_data().unwrap().as_ptr(), place));
+
+    let [first, second] = [&found[2], &found[3]];
+    assert_eq!((first.offset(), first.borrowed_data()), (None, None));
+    let distance = second.data().as_ptr().addr() - first.data().as_ptr().addr();
+    assert_eq!(distance, first.data().len().next_multiple_of(4096));
+    let detached = first.clone().detached();
+    assert!(detached.data() == first.data() && detached.data().as_ptr() != first.data().as_ptr());
+}
+
+#[test]
+fn a_damaged_member_does_not_hide_the_others() {
+    let mut data = fixture("offload/libdevice.a");
+    let first = data.windows(24).position(|bytes| bytes == b"__CLANG_OFFLOAD_BUNDLE__").unwrap();
+    data[first] = b'x';
+    let found: Vec<_> = Input::parse(&data).unwrap().images().collect();
+    assert!(found[0].as_ref().unwrap_err().to_string().contains("in member"));
+    assert_eq!(found.iter().flatten().count(), 5);
+}
+
+proptest! {
+    #![proptest_config(seeded(300))]
+
+    #[test]
+    fn damaged_files_give_images_that_lie_where_they_say(data in mutated_fixtures("offload")) {
+        let Ok(input) = Input::parse(&data) else { return Ok(()) };
+        for (image, _) in input.device_code().for_device(&Device::parse("gfx906")?).flatten() {
+            if let Some(offset) = image.offset() {
+                prop_assert!(data[offset as usize..].starts_with(image.data()));
+            }
+        }
+    }
+}
