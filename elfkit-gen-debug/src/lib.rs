@@ -16,7 +16,41 @@ extern crate alloc;
 #[cfg(any(feature = "std", test))]
 extern crate std;
 
+pub mod abi;
+
+#[cfg(feature = "alloc")]
+mod blob;
+#[cfg(feature = "yaml")]
+mod container;
+#[cfg(feature = "alloc")]
+mod map;
+
 use elfkit_core::plugin::Plugin;
 
+#[cfg(feature = "yaml")]
+pub use container::{
+    binary::{Binary, BinaryKind},
+    debug_data::ProgramDebugData,
+    kernel::Kernel,
+    kernel_maps::KernelMaps,
+    patch_tokens::PatchTokens,
+    plugin::GenDebugPlugin,
+    target::Target,
+    zebin::Zebin,
+};
+#[cfg(feature = "alloc")]
+pub use {
+    blob::layout::Layout,
+    blob::records::{
+        ChannelEnable, DebugInfo, Frame, Interval, Location, MapEntry, Object, RegisterFile, Save,
+        SavePoint, Subroutine, Variable,
+    },
+    map::object_map::{GenOffsets, GenToSize, GenToVisa, ObjectMap, Position, Ranges, VisaToGen},
+    map::visa_map::{Objects, VisaMap},
+};
+
 /// The plugins of this crate.
-pub static PLUGINS: &[&dyn Plugin] = &[];
+pub static PLUGINS: &[&dyn Plugin] = &[
+    #[cfg(feature = "yaml")]
+    &GenDebugPlugin,
+];

@@ -1,0 +1,206 @@
+//! Any of Intel's files, recognised by content.
+
+use alloc::vec::Vec;
+use core::fmt;
+
+use elfkit_core::plugin::Decode;
+use elfkit_core::sink::{Describe, Sink, Value};
+use elfkit_core::{Elf, Error, ErrorKind, Result};
+
+use super::debug_data::{self, ProgramDebugData};
+use super::kernel::Kernel;
+use super::patch_tokens::PatchTokens;
+use super::target::{IpVersion, Target, core_name, product_name};
+use super::zebin::Zebin;
+use crate::blob::layout;
+use crate::map::visa_map::VisaMap;
+
+/// The format of a [`Binary`]. It displays as a phrase for people.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum BinaryKind {
+    /// A raw vISA debug blob.
+    VisaDebug,
+    /// See [`ProgramDebugData`].
+    ProgramDebugData,
+    /// See [`PatchTokens`].
+    PatchTokens,
+    /// See [`Zebin`].
+    Zebin,
+}
+
+impl BinaryKind {
+    /// The format of `bytes`, judged by their header alone.
+    pub fn of(bytes: &[u8]) -> Option<Self> {
+        match u32::from_le_bytes(*bytes.first_chunk()?) {
+            layout::MAGIC => Some(Self::VisaDebug),
+            debug_data::MAGIC => Some(Self::ProgramDebugData),
+            _ => Binary::of_elf(&Elf::parse(bytes).ok()?).map(|binary| binary.kind()),
+        }
+    }
+
+    /// Its name in JSON.
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::VisaDebug => "visa_debug",
+            Self::ProgramDebugData => "program_debug_data",
+            Self::PatchTokens => "patch_tokens",
+            Self::Zebin => "zebin",
+        }
+    }
+}
+
+impl fmt::Display for BinaryKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::VisaDebug => "Intel vISA debug info",
+            Self::ProgramDebugData => "Intel program debug data",
+            Self::PatchTokens => "Intel patch-token binary",
+            Self::Zebin => "Intel zebin",
+        })
+    }
+}
+
+/// A file from Intel's compiler or driver.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Binary<'a> {
+    /// A raw vISA debug blob, which describes one kernel.
+    VisaDebug(VisaMap<'a>),
+    /// Debug data without code.
+    ProgramDebugData(ProgramDebugData<'a>),
+    /// A program in the older format.
+    PatchTokens(PatchTokens<'a>),
+    /// A program in the current format.
+    Zebin(Zebin<'a>),
+}
+
+impl<'a> Decode<'a> for Binary<'a> {
+    fn decode(elf: &Elf<'a>) -> Result<Option<Self>> {
+        Ok(Self::of_elf(elf))
+    }
+}
+
+impl<'a> Binary<'a> {
+    /// Opens a file of any [`BinaryKind`]. Only a blob is read whole.
+    pub fn parse(bytes: &'a [u8]) -> Result<Self> {
+        let binary = match BinaryKind::of(bytes) {
+            Some(BinaryKind::VisaDebug) => Some(Self::VisaDebug(VisaMap::parse(bytes)?)),
+            Some(BinaryKind::ProgramDebugData) => {
+                Some(Self::ProgramDebugData(ProgramDebugData::parse(bytes)?))
+            }
+            Some(BinaryKind::PatchTokens | BinaryKind::Zebin) => Self::of_elf(&Elf::parse(bytes)?),
+            None => None,
+        };
+        let problem = "not a zebin, patch-token ELF, program debug data or vISA debug blob";
+        binary.ok_or(Error::new(ErrorKind::WrongFormat, "Intel GPU binary", problem))
+    }
+
+    pub(super) fn of_elf(elf: &Elf<'a>) -> Option<Self> {
+        Zebin::of(elf).map(Self::Zebin).or_else(|| PatchTokens::of(elf).map(Self::PatchTokens))
+    }
+
+    /// Its format.
+    pub fn kind(&self) -> BinaryKind {
+        match self {
+            Self::VisaDebug(_) => BinaryKind::VisaDebug,
+            Self::ProgramDebugData(_) => BinaryKind::ProgramDebugData,
+            Self::PatchTokens(_) => BinaryKind::PatchTokens,
+            Self::Zebin(_) => BinaryKind::Zebin,
+        }
+    }
+
+    /// The GPU, if the file names one. A blob does not.
+    pub fn target(&self) -> Result<Option<Target>> {
+        let target = match self {
+            Self::VisaDebug(_) => Target::default(),
+            Self::ProgramDebugData(data) => data.target(),
+            Self::PatchTokens(program) => program.target()?,
+            Self::Zebin(zebin) => zebin.target()?,
+        };
+        Ok(target.is_known().then_some(target))
+    }
+
+    /// The kernels, in stored order. A blob's kernel has only its name.
+    pub fn kernels(&self) -> Result<Vec<Kernel<'a>>> {
+        match self {
+            Self::VisaDebug(map) => Ok(map.kernel_name().map(Kernel::new).into_iter().collect()),
+            Self::ProgramDebugData(data) => data.kernels(),
+            Self::PatchTokens(program) => program.kernels(),
+            Self::Zebin(zebin) => zebin.kernels(),
+        }
+    }
+}
+
+impl Describe for Binary<'_> {
+    fn describe(&self, out: &mut dyn Sink) -> Result<()> {
+        out.field("format", self.kind().key());
+        match self {
+            Self::VisaDebug(map) => {
+                out.field("layout", map.stored().layout.number());
+                describe_objects([Ok(map)], out)
+            }
+            Self::ProgramDebugData(data) => describe_debug_data(Some(*data), out),
+            Self::PatchTokens(program) => describe_debug_data(program.debug_data()?, out),
+            Self::Zebin(zebin) => describe_zebin(zebin, out),
+        }
+    }
+}
+
+fn describe_zebin(zebin: &Zebin<'_>, out: &mut dyn Sink) -> Result<()> {
+    let target = zebin.target()?;
+    let family = target.product_family.map(|n| Value::Named(n.into(), product_name(n)));
+    out.field("product_family", family);
+    out.field("gfx_core", target.gfx_core.map(|n| Value::Named(n.into(), core_name(n))));
+    match target.product_config {
+        Some(config @ 1..) if out.is_brief() => {
+            out.field("product_config", Value::Display(&IpVersion(config)));
+        }
+        config => out.field("product_config", config),
+    }
+    out.field("zebin_version", zebin.version()?);
+    describe_no_objects(out)
+}
+
+fn describe_debug_data(data: Option<ProgramDebugData<'_>>, out: &mut dyn Sink) -> Result<()> {
+    let kernels = data.map(|data| data.kernels()).transpose()?.unwrap_or_default();
+    let parts =
+        kernels.iter().filter_map(|kernel| Some((kernel.name, kernel.debug.clone().ok()??)));
+    out.table("kernels", |out| {
+        parts.clone().try_for_each(|(name, parts)| {
+            out.row(|out| {
+                out.field("elf_size", parts.elf.len());
+                out.field("blob_size", parts.blob.rest().len());
+                out.field("name", Value::Symbol(name));
+                Ok(())
+            })
+        })
+    })?;
+    if parts.clone().all(|(_, parts)| parts.blob.is_empty()) {
+        return describe_no_objects(out);
+    }
+    describe_objects(kernels.iter().filter_map(|kernel| kernel.visa_map().transpose()), out)
+}
+
+/// Lists the objects of the sound blobs, and returns the error of the first damaged one.
+fn describe_objects<'a>(
+    maps: impl IntoIterator<Item = Result<impl core::borrow::Borrow<VisaMap<'a>>>>,
+    out: &mut dyn Sink,
+) -> Result<()> {
+    out.list("objects", |out| {
+        let results = maps.into_iter().map(|map| {
+            map?.borrow().objects().try_for_each(|object| out.row(|out| object.describe(out)))
+        });
+        results.fold(Ok(()), Result::and)
+    })
+}
+
+fn describe_no_objects(out: &mut dyn Sink) -> Result<()> {
+    if out.is_brief() {
+        out.remark(format_args!(
+            "No vISA maps here: compile with -g and IGC_ShaderDumpEnable=1 to get them as files."
+        ));
+        return Ok(());
+    }
+    out.list("objects", |_| Ok(()))
+}

@@ -1,0 +1,71 @@
+//! Program debug data: ocloc's `.dbg` file, and the debug section of a patch-token ELF.
+
+use alloc::vec::Vec;
+
+use elfkit_core::{Cursor, ErrorKind, Result};
+
+use super::kernel::{DebugParts, Kernel, padded_name};
+use super::target::Target;
+
+/// `CTNI`. The device binary of a patch-token ELF starts with it too.
+pub(super) const MAGIC: u32 = 0x494e_5443;
+const WHAT: &str = "program debug data";
+const KERNEL_HEADER_SIZE: usize = 12;
+
+/// One DWARF file for each kernel of a program, in a container that is not ELF.
+#[derive(Clone, Copy, Debug)]
+pub struct ProgramDebugData<'a> {
+    gfx_core: u32,
+    kernel_count: u32,
+    kernels: Cursor<'a>,
+}
+
+impl<'a> ProgramDebugData<'a> {
+    /// Reads the header.
+    pub fn parse(bytes: &'a [u8]) -> Result<Self> {
+        Self::read(Cursor::new(bytes, WHAT))
+    }
+
+    pub(super) fn read(cursor: Cursor<'a>) -> Result<Self> {
+        let mut cursor = after_magic(cursor.named(WHAT))?;
+        let [_version, _size, gfx_core, _stepping, _pointer_size, kernel_count] =
+            words(&mut cursor)?;
+        Ok(Self { gfx_core, kernel_count, kernels: cursor })
+    }
+
+    /// The GPU.
+    pub fn target(&self) -> Target {
+        Target::of_core(self.gfx_core)
+    }
+
+    /// The kernels in stored order. They have names and debug data, but no code.
+    pub fn kernels(&self) -> Result<Vec<Kernel<'a>>> {
+        let mut cursor = self.kernels;
+        let count = cursor.check_count(self.kernel_count.into(), KERNEL_HEADER_SIZE)?;
+        (0..count).map(|_| kernel(&mut cursor)).collect()
+    }
+}
+
+fn kernel<'a>(cursor: &mut Cursor<'a>) -> Result<Kernel<'a>> {
+    let [name_size, elf_size, blob_size] = words(cursor)?;
+    let name = padded_name(cursor, u64::from(name_size).next_multiple_of(4))?;
+    let elf = cursor.take(elf_size.into(), "kernel's debug ELF")?.rest();
+    let blob = cursor.take(blob_size.into(), "kernel's vISA debug info")?;
+    Ok(Kernel { debug: Ok(Some(DebugParts { elf, blob })), ..Kernel::new(name) })
+}
+
+pub(super) fn after_magic(start: Cursor<'_>) -> Result<Cursor<'_>> {
+    let mut cursor = start;
+    match cursor.u32() {
+        Ok(MAGIC) => Ok(cursor),
+        _ => Err(start.error(ErrorKind::WrongFormat, "the magic number is missing")),
+    }
+}
+
+pub(super) fn words<const N: usize>(cursor: &mut Cursor<'_>) -> Result<[u32; N]> {
+    let mut words = [0; N];
+    for word in &mut words {
+        *word = cursor.u32()?;
+    }
+    Ok(words)
+}

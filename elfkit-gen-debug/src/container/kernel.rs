@@ -1,0 +1,94 @@
+//! A kernel, whichever container it came from.
+
+use elfkit_core::read::Section;
+use elfkit_core::sink::{Describe, Key, Sink, Value};
+use elfkit_core::{Cursor, Name, Result};
+
+use crate::blob::records::DebugInfo;
+use crate::map::visa_map::VisaMap;
+
+/// Containers pad a blob to a multiple of four bytes.
+const MAX_BLOB_PADDING: usize = 3;
+
+/// A kernel. What its container does not hold is `None`.
+#[derive(Clone, Debug)]
+pub struct Kernel<'a> {
+    pub(super) name: Name<'a>,
+    pub(super) simd_size: Option<u32>,
+    pub(super) grf_count: Option<u32>,
+    pub(super) code: Option<&'a [u8]>,
+    pub(super) section: Option<Section<'a>>,
+    /// Damage to the debug data shows only to those who ask for it.
+    pub(super) debug: Result<Option<DebugParts<'a>>>,
+}
+
+/// A kernel's part of program debug data. Either half may be empty.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct DebugParts<'a> {
+    pub(super) elf: &'a [u8],
+    pub(super) blob: Cursor<'a>,
+}
+
+impl<'a> Kernel<'a> {
+    pub(super) fn new(name: Name<'a>) -> Self {
+        Self { name, simd_size: None, grf_count: None, code: None, section: None, debug: Ok(None) }
+    }
+
+    /// Its name.
+    pub fn name(&self) -> Name<'a> {
+        self.name
+    }
+
+    /// The number of work-items in a hardware thread.
+    pub fn simd_size(&self) -> Option<u32> {
+        self.simd_size
+    }
+
+    /// The number of general registers of a thread, as stored. Some compilers store 0.
+    pub fn grf_count(&self) -> Option<u32> {
+        self.grf_count
+    }
+
+    /// Its machine code, with its functions and padding. GEN offsets index this.
+    pub fn code(&self) -> Option<&'a [u8]> {
+        self.code
+    }
+
+    /// Its `.text.NAME` section in a zebin.
+    pub fn section(&self) -> Option<Section<'a>> {
+        self.section
+    }
+
+    /// Its own ELF file of DWARF, whose addresses are GEN offsets.
+    ///
+    /// The drivers that embed a blob may use other addresses, so such a kernel has `None`.
+    pub fn debug_elf(&self) -> Result<Option<&'a [u8]>> {
+        let parts = self.debug.clone()?.filter(|parts| parts.blob.is_empty());
+        Ok(parts.map(|parts| parts.elf).filter(|elf| !elf.is_empty()))
+    }
+
+    /// Reads and indexes its embedded blob. Only old drivers embed one.
+    pub fn visa_map(&self) -> Result<Option<VisaMap<'a>>> {
+        let blob = self.debug.clone()?.map(|parts| parts.blob).filter(|blob| !blob.is_empty());
+        blob.map(|blob| VisaMap::new(DebugInfo::read(blob, MAX_BLOB_PADDING)?)).transpose()
+    }
+}
+
+impl Describe for Kernel<'_> {
+    fn describe(&self, out: &mut dyn Sink) -> Result<()> {
+        out.field(Key::titled("simd_size", "simd"), self.simd_size);
+        out.field(Key::titled("grf_count", "grf"), self.grf_count);
+        out.field(Key::titled("code_size", "code"), self.code.map(<[u8]>::len));
+        out.field("name", Value::Symbol(self.name));
+        Ok(())
+    }
+}
+
+/// Reads a name that is padded with NULs to `size` bytes.
+pub(super) fn padded_name<'a>(cursor: &mut Cursor<'a>, size: u64) -> Result<Name<'a>> {
+    cursor.bytes(size).map(before_nul)
+}
+
+pub(super) fn before_nul(bytes: &[u8]) -> Name<'_> {
+    Name::new(bytes.split(|&byte| byte == 0).next().unwrap_or(bytes))
+}

@@ -1,0 +1,115 @@
+//! The patch-token ELF, which came before zebin.
+
+use alloc::vec::Vec;
+
+use elfkit_core::plugin::Decode;
+use elfkit_core::{Cursor, Elf, Error, Name, Result};
+use hashbrown::HashMap;
+
+use super::debug_data::{ProgramDebugData, after_magic, words};
+use super::kernel::{DebugParts, Kernel, padded_name};
+use super::target::Target;
+use crate::abi::{ET_OPENCL_EXECUTABLE, SHT_OPENCL_DEV_BINARY, SHT_OPENCL_DEV_DEBUG};
+
+const WHAT: &str = "Intel device binary";
+const KERNEL_HEADER_SIZE: usize = 40;
+const TOKEN_HEADER_SIZE: u32 = 8;
+const EXECUTION_ENVIRONMENT: u32 = 23;
+// Places in that token, counted from the end of its header.
+const SIMD_SIZE_AT: u64 = 12;
+const GRF_COUNT_AT: u64 = 80;
+
+/// A program in the patch-token format: an ELF file with all its kernels in one section.
+#[derive(Clone, Copy, Debug)]
+pub struct PatchTokens<'a> {
+    elf: Elf<'a>,
+}
+
+impl<'a> Decode<'a> for PatchTokens<'a> {
+    fn decode(elf: &Elf<'a>) -> Result<Option<Self>> {
+        Ok(Self::of(elf))
+    }
+}
+
+struct DeviceBinary<'a> {
+    gfx_core: u32,
+    kernel_count: u32,
+    kernels: Cursor<'a>,
+}
+
+impl<'a> PatchTokens<'a> {
+    pub(super) fn of(elf: &Elf<'a>) -> Option<Self> {
+        let is_ours = elf.file_type() == ET_OPENCL_EXECUTABLE && elf.machine().0 == 0;
+        is_ours.then_some(Self { elf: *elf })
+    }
+
+    /// The GPU.
+    pub fn target(&self) -> Result<Target> {
+        Ok(Target::of_core(self.device_binary()?.gfx_core))
+    }
+
+    /// The debug section, which only a build with `-g` has.
+    pub fn debug_data(&self) -> Result<Option<ProgramDebugData<'a>>> {
+        let section = self.elf.sections()?.by_type(SHT_OPENCL_DEV_DEBUG);
+        let cursor = section.map(|section| section.cursor("program debug data")).transpose()?;
+        cursor.filter(|cursor| !cursor.is_empty()).map(ProgramDebugData::read).transpose()
+    }
+
+    /// The kernels in stored order, each with the debug data of its name.
+    pub fn kernels(&self) -> Result<Vec<Kernel<'a>>> {
+        let DeviceBinary { kernel_count, kernels: mut cursor, .. } = self.device_binary()?;
+        let count = cursor.check_count(kernel_count.into(), KERNEL_HEADER_SIZE)?;
+        let debug = self.debug_by_name();
+        let with_debug = |kernel: Kernel<'a>| {
+            let found = debug.as_ref().map(|parts| parts.get(&kernel.name).copied());
+            Kernel { debug: found.map_err(Error::clone), ..kernel }
+        };
+        (0..count).map(|_| kernel(&mut cursor).map(with_debug)).collect()
+    }
+
+    fn debug_by_name(&self) -> Result<HashMap<Name<'a>, DebugParts<'a>>> {
+        let Some(data) = self.debug_data()? else { return Ok(HashMap::new()) };
+        // Backwards, so that the first of a name stays.
+        let kernels = data.kernels()?.into_iter().rev();
+        Ok(kernels.filter_map(|kernel| Some((kernel.name, kernel.debug.ok()??))).collect())
+    }
+
+    fn device_binary(&self) -> Result<DeviceBinary<'a>> {
+        let section = self.elf.sections()?.by_type(SHT_OPENCL_DEV_BINARY);
+        let section = section.ok_or(Error::malformed(WHAT, "its section is missing"))?;
+        let mut cursor = after_magic(section.cursor(WHAT)?)?;
+        let [_version, gfx_core, _pointer_size, kernel_count, _stepping, patch_list_size] =
+            words(&mut cursor)?;
+        cursor.bytes(patch_list_size.into())?;
+        Ok(DeviceBinary { gfx_core, kernel_count, kernels: cursor })
+    }
+}
+
+fn kernel<'a>(cursor: &mut Cursor<'a>) -> Result<Kernel<'a>> {
+    let [_checksum, _hash_low, _hash_high, name_size, patch_list_size, code_size] = words(cursor)?;
+    let [general_heap, dynamic_heap, surface_heap, _unpadded_code_size] = words(cursor)?;
+    let mut kernel = Kernel::new(padded_name(cursor, name_size.into())?);
+    kernel.code = Some(cursor.take(code_size.into(), "kernel heap")?.rest());
+    for size in [general_heap, dynamic_heap, surface_heap] {
+        cursor.take(size.into(), "state heap")?;
+    }
+    let mut tokens = cursor.take(patch_list_size.into(), "patch list")?;
+    while !tokens.is_empty() {
+        let place = tokens;
+        let [token, size] = words(&mut tokens)?;
+        let payload_size = size.checked_sub(TOKEN_HEADER_SIZE).ok_or_else(|| {
+            place.malformed("a token is smaller than its header").with_value(size.into())
+        })?;
+        let payload = tokens.take(payload_size.into(), "patch token")?;
+        if token == EXECUTION_ENVIRONMENT {
+            kernel.simd_size = word_at(payload, SIMD_SIZE_AT);
+            kernel.grf_count = word_at(payload, GRF_COUNT_AT);
+        }
+    }
+    Ok(kernel)
+}
+
+/// Tokens grew over the years, so a field may be past the end.
+fn word_at(mut payload: Cursor<'_>, position: u64) -> Option<u32> {
+    payload.seek(position).and_then(|()| payload.u32()).ok()
+}

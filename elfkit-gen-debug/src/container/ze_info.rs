@@ -1,0 +1,105 @@
+//! The kernels of a zebin: `.ze_info`, joined to the sections of code.
+
+use alloc::vec::Vec;
+
+use elfkit_core::read::Section;
+use elfkit_core::yaml::Node;
+use elfkit_core::{Cursor, Error, ErrorKind, Name, Result};
+use hashbrown::HashMap;
+
+use super::kernel::Kernel;
+use super::zebin::Zebin;
+use crate::abi::SHT_ZEBIN_ZEINFO;
+
+const WHAT: &str = ".ze_info";
+const TEXT_PREFIX: &[u8] = b".text.";
+
+type Text<'a> = (Name<'a>, Section<'a>);
+
+impl<'a> Zebin<'a> {
+    /// Parses `.ze_info`, which also has each kernel's arguments and flags.
+    pub fn ze_info(&self) -> Result<Option<Node<'a>>> {
+        self.ze_info_text()?.map(Node::parse).transpose()
+    }
+
+    /// The kernels in the order of `.ze_info`. Without it, each `.text.NAME` section is one.
+    pub fn kernels(&self) -> Result<Vec<Kernel<'a>>> {
+        let texts = self.text_sections()?;
+        let Some(cursor) = self.ze_info_text()? else {
+            return texts.into_iter().map(kernel_of).collect();
+        };
+        let root = Node::parse(cursor)?;
+        let entries = Entries {
+            cursor,
+            // Backwards, so that the first of a name stays.
+            texts: texts.into_iter().rev().map(|text| (text.0.as_bytes(), text)).collect(),
+        };
+        if root.as_map().is_none() {
+            return Err(entries.error(&root, "the document is not a map"));
+        }
+        // A program that has only functions or variables leaves the list out or empty.
+        let Some(list) = root.get("kernels").filter(|list| list.as_plain() != Some("")) else {
+            return Ok(Vec::new());
+        };
+        let list = list.as_list().ok_or_else(|| entries.error(list, "`kernels` is not a list"))?;
+        list.iter().map(|entry| entries.kernel(entry)).collect()
+    }
+
+    fn ze_info_text(&self) -> Result<Option<Cursor<'a>>> {
+        let section = self.elf.sections()?.by_type(SHT_ZEBIN_ZEINFO);
+        section.map(|section| section.cursor(WHAT)).transpose()
+    }
+
+    fn text_sections(&self) -> Result<Vec<Text<'a>>> {
+        // Sections that all share one long name would take quadratic time.
+        let mut budget = self.elf.data().len();
+        let sections = self.elf.sections()?.iter();
+        let texts = sections.filter(|section| section.name_starts_with(TEXT_PREFIX)).map(|text| {
+            let name = text.name()?.as_bytes().strip_prefix(TEXT_PREFIX).unwrap_or_default();
+            budget = budget.checked_sub(name.len()).ok_or_else(|| {
+                let problem = "together they are longer than the file";
+                Error::new(ErrorKind::LimitExceeded, "kernel names", problem)
+                    .in_section(text.index())
+            })?;
+            Ok((Name::new(name), text))
+        });
+        texts.collect()
+    }
+}
+
+fn kernel_of((name, section): Text<'_>) -> Result<Kernel<'_>> {
+    Ok(Kernel { code: Some(section.data()?), section: Some(section), ..Kernel::new(name) })
+}
+
+struct Entries<'a> {
+    cursor: Cursor<'a>,
+    texts: HashMap<&'a [u8], Text<'a>>,
+}
+
+impl<'a> Entries<'a> {
+    fn kernel(&self, entry: &Node<'_>) -> Result<Kernel<'a>> {
+        let name = entry.get("name").and_then(Node::as_str);
+        let name = name.ok_or_else(|| self.error(entry, "a kernel has no name"))?;
+        let text = self.texts.get(name.as_bytes());
+        let text =
+            text.ok_or_else(|| self.error(entry, "a kernel has no section").with_detail(name))?;
+        let setting = |key| {
+            let node = entry.get("execution_env").and_then(|settings| settings.get(key));
+            node.map(|node| self.number(node)).transpose()
+        };
+        Ok(Kernel {
+            simd_size: setting("simd_size")?,
+            grf_count: setting("grf_count")?,
+            ..kernel_of(*text)?
+        })
+    }
+
+    fn number(&self, node: &Node<'_>) -> Result<u32> {
+        let number = node.as_str().and_then(|text| text.parse().ok());
+        number.ok_or_else(|| self.error(node, "a count is not a number"))
+    }
+
+    fn error(&self, node: &Node<'_>, problem: &'static str) -> Error {
+        self.cursor.malformed(problem).with_detail(format_args!("line {}", node.line()))
+    }
+}

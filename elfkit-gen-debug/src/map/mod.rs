@@ -1,0 +1,9 @@
+//! Queries on a blob: from GEN offsets to vISA and back.
+
+mod describe;
+pub(crate) mod object_map;
+mod runs;
+mod spans;
+mod tables;
+mod text;
+pub(crate) mod visa_map;
