@@ -1,0 +1,89 @@
+//! Edges and their ends.
+
+use elfkit_core::abi::{STB_LOCAL, STT_SECTION};
+use elfkit_core::read::Symbol;
+use elfkit_core::sink::{Describe, Sink, Value};
+use elfkit_core::{Name, Result};
+
+/// Calls from one function to another. `T` names a function: by symbol index, name or handle.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Edge<T> {
+    /// The caller.
+    pub from: T,
+    /// The callee.
+    pub to: T,
+    /// How often the call is made.
+    pub weight: u64,
+}
+
+impl<T> Edge<T> {
+    /// An edge from the caller `from` to the callee `to`.
+    pub const fn new(from: T, to: T, weight: u64) -> Self {
+        Self { from, to, weight }
+    }
+
+    /// The same edge with both ends named another way.
+    pub fn map<U>(self, mut rename: impl FnMut(T) -> U) -> Edge<U> {
+        Edge::new(rename(self.from), rename(self.to), self.weight)
+    }
+
+    pub(super) fn try_map<U>(self, mut rename: impl FnMut(T) -> Result<U>) -> Result<Edge<U>> {
+        Ok(Edge::new(rename(self.from)?, rename(self.to)?, self.weight))
+    }
+}
+
+/// An end of an edge by name. Static functions that share a name are not equal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Endpoint<'a> {
+    name: Option<Name<'a>>,
+    local: Option<(usize, u32)>,
+}
+
+impl<'a> Endpoint<'a> {
+    pub(super) fn new(object: usize, symbol: &Symbol<'a>, name: Name<'a>) -> Self {
+        Self {
+            name: Some(name).filter(|_| symbol.index() != 0),
+            local: Some((object, symbol.index())).filter(|_| symbol.binding() == STB_LOCAL),
+        }
+    }
+
+    /// The name of the symbol, or of the section that it stands for. `None` if a tool lost it.
+    pub fn name(&self) -> Option<Name<'a>> {
+        self.name
+    }
+
+    /// For a local symbol, the position of its object in the program and its index there.
+    pub fn local_symbol(&self) -> Option<(usize, u32)> {
+        self.local
+    }
+}
+
+impl<'a> From<Name<'a>> for Endpoint<'a> {
+    fn from(name: Name<'a>) -> Self {
+        Self { name: Some(name), local: None }
+    }
+}
+
+impl<'a> From<Endpoint<'a>> for Value<'a> {
+    fn from(end: Endpoint<'a>) -> Self {
+        end.name.map_or(Value::Null, Value::Symbol)
+    }
+}
+
+impl Describe for Edge<Endpoint<'_>> {
+    fn describe(&self, out: &mut dyn Sink) -> Result<()> {
+        out.field("weight", self.weight);
+        out.field("from", self.from);
+        out.field("to", self.to);
+        Ok(())
+    }
+}
+
+/// The name of a symbol. A section symbol has none of its own, and takes its section's.
+pub(super) fn shown_name<'a>(symbol: &Symbol<'a>) -> Result<Name<'a>> {
+    match symbol.symbol_type() {
+        STT_SECTION => symbol.section().map_or_else(|| symbol.name(), |section| section.name()),
+        _ => symbol.name(),
+    }
+}

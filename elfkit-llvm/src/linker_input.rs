@@ -1,0 +1,184 @@
+//! What an object asks of the linker: `.deplibs` and `.linker-options`.
+
+use elfkit_core::abi::{Machine, SectionType};
+use elfkit_core::plugin::{Decode, Plugin};
+use elfkit_core::read::{SectionTable, Sections};
+use elfkit_core::sink::{Describe, Sink};
+use elfkit_core::{Cursor, Elf, Name, Result};
+
+use crate::abi::{self, SHT_LLVM_DEPENDENT_LIBRARIES, SHT_LLVM_LINKER_OPTIONS};
+use crate::sections::{OverlapGuard, has_section};
+
+/// The strings of all sections of one type, which have been checked.
+#[derive(Clone, Copy, Debug)]
+struct StringSections<'a> {
+    sections: SectionTable<'a>,
+    section_type: SectionType,
+}
+
+impl<'a> StringSections<'a> {
+    fn find(
+        elf: &Elf<'a>,
+        section_type: SectionType,
+        structure: &'static str,
+        read_entry: fn(&mut Cursor<'a>) -> Result<()>,
+    ) -> Result<Option<Self>> {
+        let sections = elf.sections()?;
+        let mut guard = OverlapGuard::new(elf);
+        let mut found = None;
+        for section in sections.iter().filter(|section| section.section_type() == section_type) {
+            let mut cursor = guard.admit(&section, structure)?;
+            while !cursor.is_empty() {
+                read_entry(&mut cursor)?;
+            }
+            found = Some(Self { sections, section_type });
+        }
+        Ok(found)
+    }
+
+    fn iter(&self) -> Strings<'a> {
+        let cursor = Cursor::new(&[], "");
+        Strings { sections: self.sections.iter(), section_type: self.section_type, cursor }
+    }
+}
+
+/// An iterator over [`DependentLibraries`].
+#[derive(Clone, Debug)]
+pub struct Strings<'a> {
+    sections: Sections<'a>,
+    section_type: SectionType,
+    cursor: Cursor<'a>,
+}
+
+impl<'a> Iterator for Strings<'a> {
+    type Item = Name<'a>;
+
+    fn next(&mut self) -> Option<Name<'a>> {
+        while self.cursor.is_empty() {
+            let section = self.sections.find(|next| next.section_type() == self.section_type)?;
+            self.cursor = section.cursor("").ok()?;
+        }
+        self.cursor.string().ok()
+    }
+}
+
+/// The libraries that `#pragma comment(lib, "m")` asks for.
+#[derive(Clone, Copy, Debug)]
+pub struct DependentLibraries<'a>(StringSections<'a>);
+
+impl<'a> DependentLibraries<'a> {
+    /// The names, in order and with duplicates.
+    pub fn iter(&self) -> Strings<'a> {
+        self.0.iter()
+    }
+}
+
+impl<'a> Decode<'a> for DependentLibraries<'a> {
+    fn decode(elf: &Elf<'a>) -> Result<Option<Self>> {
+        let read = |cursor: &mut Cursor<'a>| cursor.string().map(drop);
+        let found =
+            StringSections::find(elf, SHT_LLVM_DEPENDENT_LIBRARIES, "dependent libraries", read)?;
+        Ok(found.map(Self))
+    }
+}
+
+/// Prints the [`DependentLibraries`], under the key `dependent_libraries`.
+#[derive(Clone, Copy, Debug)]
+pub struct DependentLibrariesPlugin;
+
+impl Plugin for DependentLibrariesPlugin {
+    fn name(&self) -> &'static str {
+        "dependent_libraries"
+    }
+
+    fn is_present(&self, elf: &Elf<'_>) -> bool {
+        has_section(elf, |section| section.section_type() == SHT_LLVM_DEPENDENT_LIBRARIES)
+    }
+
+    fn describe(&self, elf: &Elf<'_>, out: &mut dyn Sink) -> Result<()> {
+        let libraries = DependentLibraries::decode(elf)?;
+        out.items(self.name(), libraries.iter().flat_map(DependentLibraries::iter));
+        Ok(())
+    }
+
+    fn section_type_name(&self, _: Machine, section_type: SectionType) -> Option<&'static str> {
+        abi::section_type_name(section_type)
+    }
+}
+
+/// The options of `.linker-options`, such as those of a module map's `link "z"`.
+#[derive(Clone, Copy, Debug)]
+pub struct LinkerOptions<'a>(StringSections<'a>);
+
+/// One of the [`LinkerOptions`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LinkerOption<'a> {
+    /// The option, such as `lib`.
+    pub key: Name<'a>,
+    /// Its value, which may be empty.
+    pub value: Name<'a>,
+}
+
+impl<'a> LinkerOptions<'a> {
+    /// The options, in order.
+    pub fn iter(&self) -> Options<'a> {
+        Options(self.0.iter())
+    }
+}
+
+/// An iterator over [`LinkerOptions`].
+#[derive(Clone, Debug)]
+pub struct Options<'a>(Strings<'a>);
+
+impl<'a> Iterator for Options<'a> {
+    type Item = LinkerOption<'a>;
+
+    fn next(&mut self) -> Option<LinkerOption<'a>> {
+        Some(LinkerOption { key: self.0.next()?, value: self.0.next()? })
+    }
+}
+
+impl<'a> Decode<'a> for LinkerOptions<'a> {
+    fn decode(elf: &Elf<'a>) -> Result<Option<Self>> {
+        let read = |cursor: &mut Cursor<'a>| {
+            cursor.string()?;
+            if cursor.is_empty() {
+                return Err(cursor.malformed("the last key has no value"));
+            }
+            cursor.string().map(drop)
+        };
+        Ok(StringSections::find(elf, SHT_LLVM_LINKER_OPTIONS, "linker options", read)?.map(Self))
+    }
+}
+
+impl Describe for LinkerOption<'_> {
+    fn describe(&self, out: &mut dyn Sink) -> Result<()> {
+        out.field("key", self.key);
+        out.field("value", self.value);
+        Ok(())
+    }
+}
+
+/// Prints the [`LinkerOptions`], under the key `linker_options`.
+#[derive(Clone, Copy, Debug)]
+pub struct LinkerOptionsPlugin;
+
+impl Plugin for LinkerOptionsPlugin {
+    fn name(&self) -> &'static str {
+        "linker_options"
+    }
+
+    fn is_present(&self, elf: &Elf<'_>) -> bool {
+        has_section(elf, |section| section.section_type() == SHT_LLVM_LINKER_OPTIONS)
+    }
+
+    fn describe(&self, elf: &Elf<'_>, out: &mut dyn Sink) -> Result<()> {
+        let options = LinkerOptions::decode(elf)?;
+        out.rows(self.name(), options.iter().flat_map(LinkerOptions::iter))
+    }
+
+    fn section_type_name(&self, _: Machine, section_type: SectionType) -> Option<&'static str> {
+        abi::section_type_name(section_type)
+    }
+}
