@@ -17,8 +17,10 @@ extern crate alloc;
 extern crate std;
 
 pub mod capture;
+pub mod hsa;
 pub mod msgpack;
 pub mod note;
+pub mod openmp;
 pub mod pal;
 pub mod rgp;
 pub mod target;

@@ -1,6 +1,8 @@
 //! The notes of AMD's code objects.
 
+use elfkit_core::Result;
 use elfkit_core::abi::NoteType;
+use elfkit_core::read::Note;
 
 /// The owner of the notes of code object V2, and of PAL's register pairs.
 pub const OWNER_AMD: &str = "AMD";
@@ -23,8 +25,13 @@ pub const NT_AMD_PAL_METADATA: NoteType = NoteType(12);
 pub const NT_AMDGPU_METADATA: NoteType = NoteType(32);
 
 /// The contents of [`NT_AMD_HSA_ISA_VERSION`]: major, minor and stepping.
-pub(crate) fn isa_version(note: &elfkit_core::read::Note<'_>) -> elfkit_core::Result<[u32; 3]> {
+pub(crate) fn isa_version(note: &Note<'_>) -> Result<[u32; 3]> {
     let mut cursor = note.cursor("ISA version note");
     let _name_lengths = cursor.u32()?;
     Ok([cursor.u32()?, cursor.u32()?, cursor.u32()?])
+}
+
+/// Whether `note` holds a YAML or MessagePack document.
+pub(crate) fn holds_metadata(note: &Note<'_>) -> bool {
+    note.is(OWNER_AMDGPU, NT_AMDGPU_METADATA) || note.is(OWNER_AMD, NT_AMD_HSA_METADATA)
 }

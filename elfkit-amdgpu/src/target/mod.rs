@@ -12,7 +12,7 @@
 
 mod header;
 mod id;
-mod processor;
+pub(crate) mod processor;
 
 pub use header::{code_object_version, generic_version};
 pub use id::{Feature, Mismatch, TargetId};

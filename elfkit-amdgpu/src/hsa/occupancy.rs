@@ -1,0 +1,133 @@
+//! How many waves of a kernel fit on a SIMD.
+
+use crate::target::Processor;
+use crate::target::processor::{GFX125X, LARGE_VGPR_FILE, RDNA1, UNIFIED_REGISTERS};
+
+/// What can keep a kernel below the processor's most waves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Resource {
+    /// Vector registers, AGPRs included.
+    Vgprs,
+    /// Scalar registers.
+    Sgprs,
+    /// The LDS that each work-group takes.
+    Lds,
+    /// The size of a work-group: only whole ones fit, and each needs a barrier.
+    WorkgroupSize,
+}
+
+impl Resource {
+    /// Its name in JSON, such as `vgprs`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Vgprs => "vgprs",
+            Self::Sgprs => "sgprs",
+            Self::Lds => "lds",
+            Self::WorkgroupSize => "workgroup_size",
+        }
+    }
+}
+
+/// Waves per SIMD, as LLVM works them out, and the resource that limits them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Occupancy {
+    waves: u32,
+    max_waves: u32,
+    limit: Option<Resource>,
+}
+
+/// What one launch of a kernel takes.
+pub(super) struct Demand {
+    pub(super) vgprs: u64,
+    pub(super) sgprs: u64,
+    pub(super) lds_size: u64,
+    pub(super) workgroup_size: u64,
+    pub(super) wave32: bool,
+    pub(super) wgp_mode: bool,
+}
+
+impl Occupancy {
+    /// The waves that a SIMD holds at once. At least 1.
+    pub fn waves(&self) -> u32 {
+        self.waves
+    }
+
+    /// The most that it holds of any kernel.
+    pub fn max_waves(&self) -> u32 {
+        self.max_waves
+    }
+
+    /// The scarcest resource, or `None` at [`max_waves`](Self::max_waves).
+    pub fn limit(&self) -> Option<Resource> {
+        self.limit
+    }
+
+    pub(super) fn new(processor: Processor, demand: &Demand) -> Self {
+        let max_waves = match processor.generation() {
+            _ if processor.has(UNIFIED_REGISTERS) => 8,
+            _ if processor.has(RDNA1) => 20,
+            ..10 => 10,
+            _ => 16,
+        };
+        let by_groups = |lds_size| by_workgroups(processor, demand, max_waves.into(), lds_size);
+        let mut occupancy = Self { waves: max_waves, max_waves, limit: None };
+        // Of equal limits the first is named. LDS comes last, since its limit includes the size's.
+        for (resource, waves) in [
+            (Resource::Vgprs, by_vgprs(processor, demand)),
+            (Resource::Sgprs, by_sgprs(processor, demand.sgprs)),
+            (Resource::WorkgroupSize, by_groups(0)),
+            (Resource::Lds, by_groups(demand.lds_size)),
+        ] {
+            let waves = u32::try_from(waves.max(1)).unwrap_or(u32::MAX);
+            if waves < occupancy.waves {
+                (occupancy.waves, occupancy.limit) = (waves, Some(resource));
+            }
+        }
+        occupancy
+    }
+}
+
+/// How many times `each` fits into `total`.
+fn fits(total: u64, each: u64) -> u64 {
+    total.checked_div(each).unwrap_or(u64::MAX)
+}
+
+fn by_vgprs(processor: Processor, demand: &Demand) -> u64 {
+    let (blocks, granule) = match processor.generation() {
+        _ if processor.has(UNIFIED_REGISTERS) => (64, 8),
+        _ if processor.has(RDNA1) => (128, 8),
+        _ if processor.has(LARGE_VGPR_FILE) => (64, 24),
+        ..10 => (64, 4),
+        _ => (64, 16),
+    };
+    let halved = processor.generation() >= 10 && !demand.wave32;
+    fits(blocks, demand.vgprs.div_ceil(if halved { granule / 2 } else { granule }))
+}
+
+fn by_sgprs(processor: Processor, sgprs: u64) -> u64 {
+    match (processor.generation(), sgprs) {
+        (10.., _) => u64::MAX,
+        (8.., ..=80) | (_, ..=48) => 10,
+        (8.., ..=88) | (_, ..=56) => 9,
+        (8.., ..=100) | (_, ..=64) => 8,
+        (8.., _) | (_, ..=72) => 7,
+        (_, ..=80) => 6,
+        _ => 5,
+    }
+}
+
+fn by_workgroups(processor: Processor, demand: &Demand, max_waves: u64, lds_size: u64) -> u64 {
+    let (lds, simds, barriers) = match processor.generation() {
+        _ if processor.has(GFX125X) => (320 << 10, 4, 16),
+        _ if processor.name() == "gfx950" => (160 << 10, 4, 16),
+        ..7 => (32 << 10, 4, 16),
+        7..10 => (64 << 10, 4, 16),
+        _ if demand.wgp_mode => (128 << 10, 4, 32),
+        _ => (64 << 10, 2, 16),
+    };
+    let waves = demand.workgroup_size.div_ceil(if demand.wave32 { 32 } else { 64 }).max(1);
+    let groups = fits(max_waves.saturating_mul(simds), waves).min(fits(lds, lds_size));
+    let groups = if waves > 1 { groups.min(barriers) } else { groups };
+    groups.saturating_mul(waves).div_ceil(simds)
+}
