@@ -1,0 +1,73 @@
+use elfkit_core::abi::{SHT_ANDROID_RELA, SHT_GNU_VERDEF};
+use elfkit_core::lookup::AddressIndex;
+use elfkit_core::report::Report;
+use elfkit_core::sink::{Sink, TextSink};
+use elfkit_core::{Elf, ErrorKind, plugin};
+use elfkit_tests::{fixture, mutated_fixtures, seeded};
+use proptest::prelude::*;
+
+use crate::everything;
+
+#[test]
+fn a_broken_table_is_located_and_fails_alone() {
+    let data = fixture("elf/bad-symtab.so");
+    let elf = Elf::parse(&data).unwrap();
+    let error = elf.symbols().unwrap_err();
+    let section = elf.sections().unwrap().by_name(".symtab").unwrap();
+    assert_eq!((error.structure(), error.section(), error.offset()), ("symbol table", Some(section.index()), Some(section.offset())));
+    assert!(elf.symbol_bytes("counter").unwrap().is_some());
+    assert_eq!(elf.symbol("local_tag").unwrap_err(), error);
+}
+
+#[test]
+fn opening_says_what_is_wrong() {
+    let kind = |data: &[u8]| Elf::parse(data).unwrap_err().kind();
+    assert_eq!(kind(b""), ErrorKind::WrongFormat);
+    assert_eq!(kind(&fixture("elf/cut-header.so")), ErrorKind::Truncated);
+    assert_eq!(kind(&fixture("elf/bad-class.o")), ErrorKind::Malformed);
+}
+
+fn overwritten(file: &str, section_type: elfkit_core::abi::SectionType, at: usize, bytes: &[u8]) -> Vec<u8> {
+    let mut data = fixture(file);
+    let start = Elf::parse(&data).unwrap().sections().unwrap().by_type(section_type).unwrap().offset() as usize + at;
+    data[start..start + bytes.len()].copy_from_slice(bytes);
+    data
+}
+
+#[test]
+fn a_version_list_that_points_backwards_ends_with_an_error() {
+    let data = overwritten("elf/versions.so", SHT_GNU_VERDEF, 28 + 16, &(-28_i32).to_le_bytes());
+    let versions: Vec<_> = Elf::parse(&data).unwrap().versions().unwrap().iter().collect();
+    assert!(matches!(versions[..], [Ok(_), Ok(_), Err(_)]));
+}
+
+#[test]
+fn android_entries_that_take_no_bytes_are_limited() {
+    let huge = [0x80, 0x80, 0x80, 0x80, 0x80, 0x01];
+    let one_group = [&huge[..], &[0], &huge, &[3, 8, 8]].concat();
+    let data = overwritten("elf/android-rela.so", SHT_ANDROID_RELA, 4, &one_group);
+    let table = Elf::parse(&data).unwrap().relocation_tables().unwrap().next().unwrap().unwrap();
+    assert_eq!(table.iter().next().unwrap().unwrap_err().kind(), ErrorKind::LimitExceeded);
+}
+
+proptest! {
+    #![proptest_config(seeded(2000))]
+
+    #[test]
+    fn mutated_files_never_panic_and_give_valid_json(data in mutated_fixtures("elf")) {
+        let Ok(elf) = Elf::parse(&data) else { return Ok(()) };
+        prop_assert!(everything(&data).unwrap()["header"].is_object());
+        if let Ok(table) = elf.lookup_table() {
+            let _ = table.find_batch(&["counter", "step", "level@@V2", "local_tag"], |_, found| drop(found.bytes()));
+        }
+        if let Ok(index) = AddressIndex::new(&elf) {
+            let _ = [0, 0x600, u64::MAX].map(|address| index.find(address));
+        }
+        let mut text = TextSink::new(Vec::new());
+        let out: &mut dyn Sink = &mut text;
+        let report = Report::new(elf, plugin::PLUGINS);
+        let _ = out.map("", |out| report.sections(out).and(report.symbols(out)).and(report.notes(out)));
+        let text = String::from_utf8(text.finish().unwrap()).unwrap();
+        prop_assert!(!text.contains(|c: char| c.is_control() && c != '\n'));
+    }
+}
