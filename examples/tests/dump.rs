@@ -13,12 +13,17 @@ fn dump(arguments: &str) -> Command {
 }
 
 fn records(output: &Output) -> Vec<Value> {
-    String::from_utf8_lossy(&output.stdout).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    String::from_utf8_lossy(&output.stdout)
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
 }
 
 #[test]
 fn tables_as_text() {
-    insta::assert_snapshot!(run(&mut dump("-hlSgsdrnVW -x .rodata -p .dynstr --lookup level@V1 --lookup none versions.so")));
+    insta::assert_snapshot!(run(&mut dump(
+        "-hlSgsdrnVW -x .rodata -p .dynstr --lookup level@V1 --lookup none versions.so"
+    )));
 }
 
 #[test]
@@ -28,7 +33,11 @@ fn damage_leaves_the_other_tables_and_files() {
     assert_eq!(output.status.code(), Some(1));
     assert!(bad["dynamic"].is_array() && bad["symbols"].is_null());
     let message = bad["errors"][0].as_str().unwrap();
-    assert!(message.starts_with("bad-symtab.so: symbol table in section") && message.contains("offset 0x"), "{message}");
+    assert!(
+        message.starts_with("bad-symtab.so: symbol table in section")
+            && message.contains("offset 0x"),
+        "{message}"
+    );
     assert!(String::from_utf8_lossy(&output.stderr).contains(message));
     assert!(missing["errors"].is_array());
     assert!(good["symbols"].is_array() && good["errors"].is_null());
@@ -39,7 +48,10 @@ fn archives_list_their_members() {
     let output = dump("--json -h members.a").output().unwrap();
     assert!(output.status.success());
     let member = &records(&output)[0]["members"][2];
-    assert_eq!((&member["member"], &member["header"]["machine"]), (&"ppc32be.o".into(), &20.into()));
+    assert_eq!(
+        (&member["member"], &member["header"]["machine"]),
+        (&"ppc32be.o".into(), &20.into())
+    );
 }
 
 #[test]
@@ -51,8 +63,22 @@ fn standard_input_reads_like_a_file() {
 #[test]
 fn all_succeeds_on_every_sound_fixture() {
     for folder in ["elf", "offload", "llvm", "rgp", "gen"] {
-        let is_sound = |name: &String| !["/bad-", "/cut-", "truncated", "huge-count", "calls-trailing", ".json", "mold-r", "mips64el-gnu-strip"].iter().any(|mark| name.contains(mark));
-        let names = elfkit_tests::fixtures(folder).into_iter().map(|(name, _)| name).filter(is_sound);
+        let is_sound = |name: &String| {
+            ![
+                "/bad-",
+                "/cut-",
+                "truncated",
+                "huge-count",
+                "calls-trailing",
+                ".json",
+                "mold-r",
+                "mips64el-gnu-strip",
+            ]
+            .iter()
+            .any(|mark| name.contains(mark))
+        };
+        let names =
+            elfkit_tests::fixtures(folder).into_iter().map(|(name, _)| name).filter(is_sound);
         let paths: Vec<_> = names.map(|name| fixture_path(&name)).collect();
         for flags in ["", "-a", "-a --json"] {
             assert!(!run(dump(flags).args(&paths)).is_empty());
@@ -68,7 +94,13 @@ fn names_are_demangled_on_request() {
 
 #[test]
 fn usage_errors_exit_with_2_and_bad_names_with_1() {
-    for (arguments, status) in [("", 2), ("--nonsense amdgpu.so", 2), ("--lookup", 2), ("-x .nothing amdgpu.so", 1), ("-h src", 1)] {
+    for (arguments, status) in [
+        ("", 2),
+        ("--nonsense amdgpu.so", 2),
+        ("--lookup", 2),
+        ("-x .nothing amdgpu.so", 1),
+        ("-h src", 1),
+    ] {
         let output = dump(arguments).output().unwrap();
         assert_eq!(output.status.code(), Some(status), "{arguments}");
         assert!(!output.stderr.is_empty());

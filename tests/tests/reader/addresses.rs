@@ -14,7 +14,10 @@ fn a_relocatable_file_is_indexed_by_section() {
     let counter = elf.symbol("counter").unwrap().unwrap().symbol();
     let section = counter.section().unwrap();
     assert_eq!(index.find(1).unwrap().name().unwrap(), "step");
-    assert_eq!(index.find_in(section.index(), counter.value() + 3).unwrap().name().unwrap(), "counter");
+    assert_eq!(
+        index.find_in(section.index(), counter.value() + 3).unwrap().name().unwrap(),
+        "counter"
+    );
     assert!(index.find_in(section.index(), section.size()).is_none());
 }
 
@@ -24,7 +27,10 @@ fn thumb_functions_start_at_their_even_address() {
     let elf = Elf::parse(&data).unwrap();
     let step = elf.symbol("step").unwrap().unwrap().symbol();
     assert_eq!(step.value() & 1, 1);
-    assert_eq!(AddressIndex::new(&elf).unwrap().find(step.value() - 1).unwrap().name().unwrap(), "step");
+    assert_eq!(
+        AddressIndex::new(&elf).unwrap().find(step.value() - 1).unwrap().name().unwrap(),
+        "step"
+    );
 }
 
 const BY_RANK: [u8; 3] = [STB_GLOBAL.0, STB_WEAK.0, STB_LOCAL.0];
@@ -33,12 +39,20 @@ const BY_RANK: [u8; 3] = [STB_GLOBAL.0, STB_WEAK.0, STB_LOCAL.0];
 fn with_functions(functions: &[(u64, u64, usize)]) -> Vec<u8> {
     let mut data = fixture("elf/amdgpu.so");
     let elf = Elf::parse(&data).unwrap();
-    let header = elf.header().section_table_offset() as usize + 64 * elf.sections().unwrap().by_type(SHT_SYMTAB).unwrap().index() as usize;
+    let header = elf.header().section_table_offset() as usize
+        + 64 * elf.sections().unwrap().by_type(SHT_SYMTAB).unwrap().index() as usize;
     let place = [data.len() as u64, 24 * (functions.len() as u64 + 1)].map(u64::to_le_bytes);
     data[header + 24..header + 40].copy_from_slice(place.as_flattened());
     data.extend([0; 24]);
     for &(address, size, rank) in functions {
-        data.extend([[0, 0, 0, 0, BY_RANK[rank] << 4 | 2, 0, 1, 0], address.to_le_bytes(), size.to_le_bytes()].as_flattened());
+        data.extend(
+            [
+                [0, 0, 0, 0, BY_RANK[rank] << 4 | 2, 0, 1, 0],
+                address.to_le_bytes(),
+                size.to_le_bytes(),
+            ]
+            .as_flattened(),
+        );
     }
     data
 }

@@ -14,7 +14,10 @@ fn a_broken_table_is_located_and_fails_alone() {
     let elf = Elf::parse(&data).unwrap();
     let error = elf.symbols().unwrap_err();
     let section = elf.sections().unwrap().by_name(".symtab").unwrap();
-    assert_eq!((error.structure(), error.section(), error.offset()), ("symbol table", Some(section.index()), Some(section.offset())));
+    assert_eq!(
+        (error.structure(), error.section(), error.offset()),
+        ("symbol table", Some(section.index()), Some(section.offset()))
+    );
     assert!(elf.symbol_bytes("counter").unwrap().is_some());
     assert_eq!(elf.symbol("local_tag").unwrap_err(), error);
 }
@@ -27,9 +30,17 @@ fn opening_says_what_is_wrong() {
     assert_eq!(kind(&fixture("elf/bad-class.o")), ErrorKind::Malformed);
 }
 
-fn overwritten(file: &str, section_type: elfkit_core::abi::SectionType, at: usize, bytes: &[u8]) -> Vec<u8> {
+fn overwritten(
+    file: &str,
+    section_type: elfkit_core::abi::SectionType,
+    at: usize,
+    bytes: &[u8],
+) -> Vec<u8> {
     let mut data = fixture(file);
-    let start = Elf::parse(&data).unwrap().sections().unwrap().by_type(section_type).unwrap().offset() as usize + at;
+    let start =
+        Elf::parse(&data).unwrap().sections().unwrap().by_type(section_type).unwrap().offset()
+            as usize
+            + at;
     data[start..start + bytes.len()].copy_from_slice(bytes);
     data
 }

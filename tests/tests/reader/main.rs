@@ -30,7 +30,8 @@ fn everything(data: &[u8]) -> Option<serde_json::Value> {
             report.lookups(&["counter", "tls_second", "local_tag", "level@V1", "nothing"], out),
             report.hex_dumps(&[".debug_info"], Some(Limits::default()), out),
         ];
-        let errors: Vec<String> = results.iter().filter_map(|result| Some(result.as_ref().err()?.to_string())).collect();
+        let errors: Vec<String> =
+            results.iter().filter_map(|result| Some(result.as_ref().err()?.to_string())).collect();
         out.items("errors", errors.iter().map(String::as_str));
         Ok(())
     })

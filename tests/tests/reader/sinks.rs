@@ -4,7 +4,10 @@ use elfkit_tests::seeded;
 use proptest::prelude::*;
 use serde_json::json;
 
-fn text_with(mut sink: TextSink<Vec<u8>>, describe: impl FnOnce(&mut dyn Sink) -> Result<()>) -> String {
+fn text_with(
+    mut sink: TextSink<Vec<u8>>,
+    describe: impl FnOnce(&mut dyn Sink) -> Result<()>,
+) -> String {
     let _ = (&mut sink as &mut dyn Sink).map("", |out| describe(out));
     String::from_utf8(sink.finish().unwrap()).unwrap()
 }
@@ -34,7 +37,10 @@ fn table(rows: &[(u64, &str)], out: &mut dyn Sink) -> Result<()> {
 
 #[test]
 fn tables_are_aligned_and_hide_empty_columns() {
-    assert_eq!(text(|out| table(&[(1, "a"), (0x1000, "bc")], out)), "t\n      at  name\n     0x1  a\n  0x1000  bc\n");
+    assert_eq!(
+        text(|out| table(&[(1, "a"), (0x1000, "bc")], out)),
+        "t\n      at  name\n     0x1  a\n  0x1000  bc\n"
+    );
 }
 
 #[test]
@@ -51,13 +57,17 @@ fn a_long_table_repeats_its_titles_when_a_column_widens() {
 
 #[test]
 fn the_last_column_is_cut_to_the_line_width() {
-    let text = text_with(TextSink::new(Vec::new()).with_line_width(40), |out| table(&[(1, &"é".repeat(90))], out));
+    let text = text_with(TextSink::new(Vec::new()).with_line_width(40), |out| {
+        table(&[(1, &"é".repeat(90))], out)
+    });
     assert_eq!(text.lines().last().unwrap(), format!("  0x1  {}…", "é".repeat(32)));
 }
 
 #[test]
 fn json_is_closed_after_an_error() {
-    let value = json(|out| out.list("a", |out| out.row(|out| out.map("b", |_| Err(Error::truncated("b"))))));
+    let value = json(|out| {
+        out.list("a", |out| out.row(|out| out.map("b", |_| Err(Error::truncated("b")))))
+    });
     assert_eq!(value, json!({"a": [{"b": {}}]}));
 }
 
@@ -69,7 +79,10 @@ fn text_from_files_stays_text() {
         Ok(())
     };
     assert_eq!(text(describe), "name  \\x1b[2J\"\\\\xe9\\u{202e}\nbig   18446744073709551615\n");
-    assert_eq!(json(describe), json!({"name": "\x1b[2J\"\\\u{fffd}\u{202e}", "name_hex": "1b5b324a225ce9e280ae", "big": u64::MAX}));
+    assert_eq!(
+        json(describe),
+        json!({"name": "\x1b[2J\"\\\u{fffd}\u{202e}", "name_hex": "1b5b324a225ce9e280ae", "big": u64::MAX})
+    );
 }
 
 proptest! {

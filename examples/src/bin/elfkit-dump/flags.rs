@@ -32,6 +32,11 @@ pub(crate) trait Flags {
         false
     }
 
+    /// Whether its ELF flags also apply to `data`, which is not ELF, through `dump_input`.
+    fn also_reads(&self, _data: &[u8]) -> bool {
+        false
+    }
+
     /// Adds keys for an ELF file or archive member. Also called for `-a`.
     fn dump_elf(&self, _elf: &Elf<'_>, _shared: &Shared, _out: &mut Output) {}
 

@@ -104,15 +104,16 @@ impl Arguments {
         if !self.asks_for_each_input() || (self.all && !summary::is_known(input.data)) {
             return summary::dump(input, out);
         }
-        let needs_elf = self.any(|group| group.reads_elf());
-        if self.all || needs_elf {
+        if self.all || self.any(|group| group.reads_elf()) {
             match Archive::parse(input.data) {
                 Ok(archive) => self.dump_members(&archive, input.shared, out),
                 Err(error) if error.kind() != ErrorKind::WrongFormat => return out.fail(error),
                 Err(_) if input.data.starts_with(&Elf::MAGIC) => {
                     self.dump_elf(input.data, input.shared, out)
                 }
-                Err(_) if needs_elf => out.fail(summary::not_elf(input.data)),
+                Err(_) if self.any(|group| group.reads_elf() && !group.also_reads(input.data)) => {
+                    out.fail(summary::not_elf(input.data))
+                }
                 Err(_) => {}
             }
         }
@@ -192,7 +193,14 @@ fn main() -> ExitCode {
     let inputs: Vec<_> =
         kept.iter().map(|(path, data)| Input { path, data, shared: &shared }).collect();
     for group in arguments.groups().into_iter().filter(|group| group.reads_all_inputs()) {
-        group.dump_all_inputs(&inputs, &mut out);
+        match &inputs[..] {
+            [only] => out.about(only.path, |out| {
+                arguments.images.with_chosen_image(only, out, |input, out| {
+                    group.dump_all_inputs(&[*input], out)
+                });
+            }),
+            several => group.dump_all_inputs(several, &mut out),
+        }
     }
     out.finish()
 }

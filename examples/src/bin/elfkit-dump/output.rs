@@ -74,6 +74,10 @@ impl Output {
         matches!(self.printer, Printer::Json(_))
     }
 
+    pub(crate) fn demangles(&self) -> bool {
+        self.demangles
+    }
+
     fn sink(&mut self) -> &mut dyn Sink {
         match &mut self.printer {
             Printer::Text(text) => &mut **text,
