@@ -4,13 +4,12 @@ use alloc::vec::Vec;
 use core::fmt;
 
 use elfkit_core::plugin::Decode;
-use elfkit_core::sink::{Describe, Sink, Value};
 use elfkit_core::{Elf, Error, ErrorKind, Result};
 
 use super::debug_data::{self, ProgramDebugData};
 use super::kernel::Kernel;
 use super::patch_tokens::PatchTokens;
-use super::target::{IpVersion, Target, core_name, product_name};
+use super::target::Target;
 use super::zebin::Zebin;
 use crate::blob::layout;
 use crate::map::visa_map::VisaMap;
@@ -130,77 +129,4 @@ impl<'a> Binary<'a> {
             Self::Zebin(zebin) => zebin.kernels(),
         }
     }
-}
-
-impl Describe for Binary<'_> {
-    fn describe(&self, out: &mut dyn Sink) -> Result<()> {
-        out.field("format", self.kind().key());
-        match self {
-            Self::VisaDebug(map) => {
-                out.field("layout", map.stored().layout.number());
-                describe_objects([Ok(map)], out)
-            }
-            Self::ProgramDebugData(data) => describe_debug_data(Some(*data), out),
-            Self::PatchTokens(program) => describe_debug_data(program.debug_data()?, out),
-            Self::Zebin(zebin) => describe_zebin(zebin, out),
-        }
-    }
-}
-
-fn describe_zebin(zebin: &Zebin<'_>, out: &mut dyn Sink) -> Result<()> {
-    let target = zebin.target()?;
-    let family = target.product_family.map(|n| Value::Named(n.into(), product_name(n)));
-    out.field("product_family", family);
-    out.field("gfx_core", target.gfx_core.map(|n| Value::Named(n.into(), core_name(n))));
-    match target.product_config {
-        Some(config @ 1..) if out.is_brief() => {
-            out.field("product_config", Value::Display(&IpVersion(config)));
-        }
-        config => out.field("product_config", config),
-    }
-    out.field("zebin_version", zebin.version()?);
-    describe_no_objects(out)
-}
-
-fn describe_debug_data(data: Option<ProgramDebugData<'_>>, out: &mut dyn Sink) -> Result<()> {
-    let kernels = data.map(|data| data.kernels()).transpose()?.unwrap_or_default();
-    let parts =
-        kernels.iter().filter_map(|kernel| Some((kernel.name, kernel.debug.clone().ok()??)));
-    out.table("kernels", |out| {
-        parts.clone().try_for_each(|(name, parts)| {
-            out.row(|out| {
-                out.field("elf_size", parts.elf.len());
-                out.field("blob_size", parts.blob.rest().len());
-                out.field("name", Value::Symbol(name));
-                Ok(())
-            })
-        })
-    })?;
-    if parts.clone().all(|(_, parts)| parts.blob.is_empty()) {
-        return describe_no_objects(out);
-    }
-    describe_objects(kernels.iter().filter_map(|kernel| kernel.visa_map().transpose()), out)
-}
-
-/// Lists the objects of the sound blobs, and returns the error of the first damaged one.
-fn describe_objects<'a>(
-    maps: impl IntoIterator<Item = Result<impl core::borrow::Borrow<VisaMap<'a>>>>,
-    out: &mut dyn Sink,
-) -> Result<()> {
-    out.list("objects", |out| {
-        let results = maps.into_iter().map(|map| {
-            map?.borrow().objects().try_for_each(|object| out.row(|out| object.describe(out)))
-        });
-        results.fold(Ok(()), Result::and)
-    })
-}
-
-fn describe_no_objects(out: &mut dyn Sink) -> Result<()> {
-    if out.is_brief() {
-        out.remark(format_args!(
-            "No vISA maps here: compile with -g and IGC_ShaderDumpEnable=1 to get them as files."
-        ));
-        return Ok(());
-    }
-    out.list("objects", |_| Ok(()))
 }

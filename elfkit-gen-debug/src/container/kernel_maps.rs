@@ -44,7 +44,11 @@ impl<'a> KernelMaps<'a> {
 
     /// Whether no kernel has a map.
     pub fn is_empty(&self) -> bool {
-        self.maps.iter().all(Option::is_none)
+        self.iter().next().is_none()
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = &VisaMap<'a>> + Clone {
+        self.maps.iter().flatten()
     }
 
     /// The map of a kernel, if it has one.
@@ -58,7 +62,7 @@ impl<'a> KernelMaps<'a> {
     /// [`of_kernel`](Self::of_kernel) and [`VisaMap::find`].
     pub fn find(&self, name: impl AsRef<[u8]>) -> Result<ObjectMap<'_, 'a>> {
         let name = Name::new(name.as_ref());
-        let maps = self.of_kernel(name).into_iter().chain(self.maps.iter().flatten());
+        let maps = self.of_kernel(name).into_iter().chain(self.iter());
         let mut found = maps.filter_map(|map| map.lookup(name));
         let exact = found.clone().find(|object| object.name() == name);
         exact.or_else(|| found.next()).ok_or_else(|| unknown_name(name))

@@ -2,6 +2,7 @@
 
 pub(crate) mod binary;
 pub(crate) mod debug_data;
+mod describe;
 pub(crate) mod kernel;
 pub(crate) mod kernel_maps;
 pub(crate) mod patch_tokens;
