@@ -1,5 +1,8 @@
 //! ELF's fixed-size records: their two layouts, and one form that serves both.
 
+#[cfg(feature = "alloc")]
+use alloc::vec::Vec;
+
 use zerocopy::byteorder::{BE, ByteOrder, LE, U16, U32, U64};
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
 
@@ -12,6 +15,10 @@ pub(crate) trait Record: Sized {
 
     /// Decodes the `index`th record of `table`.
     fn read(format: Format, table: &[u8], index: usize) -> Option<Self>;
+
+    /// Appends it to `table`. `Err` holds a value that is too large for its field in ELF32.
+    #[cfg(feature = "alloc")]
+    fn write(&self, format: Format, table: &mut Vec<u8>) -> Result<(), u64>;
 
     /// The number of whole records in `table`.
     #[inline(always)]
@@ -32,6 +39,19 @@ impl<O> U8<O> {
     fn get(self) -> u8 {
         self.0
     }
+
+    #[cfg(feature = "alloc")]
+    #[inline(always)]
+    fn new(value: u8) -> Self {
+        Self(value, core::marker::PhantomData)
+    }
+}
+
+#[cfg(feature = "alloc")]
+#[inline(always)]
+fn narrow<T: TryFrom<u64>>(value: impl Into<u64>) -> Result<T, u64> {
+    let value = value.into();
+    T::try_from(value).map_err(|_| value)
 }
 
 #[inline(always)]
@@ -69,6 +89,17 @@ macro_rules! record {
                     Format::Elf32Be => nth::<$raw32<BE>>(table, index)?.widen(),
                 })
             }
+
+            #[cfg(feature = "alloc")]
+            #[inline(always)]
+            fn write(&self, format: Format, table: &mut Vec<u8>) -> Result<(), u64> {
+                match format {
+                    Format::Elf64Le => $raw64::<LE>::append(self, table),
+                    Format::Elf64Be => $raw64::<BE>::append(self, table),
+                    Format::Elf32Le => $raw32::<LE>::append(self, table),
+                    Format::Elf32Be => $raw32::<BE>::append(self, table),
+                }
+            }
         }
     };
     (@layout $name:ident $raw:ident { $($field:ident: $type:ident),* }) => {
@@ -80,6 +111,14 @@ macro_rules! record {
             #[inline(always)]
             fn widen(&self) -> $name {
                 $name { $($field: self.$field.get().into()),* }
+            }
+
+            #[cfg(feature = "alloc")]
+            #[inline(always)]
+            fn append(record: &$name, table: &mut Vec<u8>) -> Result<(), u64> {
+                let raw = Self { $($field: $type::new(narrow(record.$field)?)),* };
+                table.extend_from_slice(raw.as_bytes());
+                Ok(())
             }
         }
     };

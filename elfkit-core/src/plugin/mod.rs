@@ -5,6 +5,8 @@ mod traits;
 
 pub use build_id::{BuildId, BuildIdPlugin};
 pub use traits::{Decode, Plugin};
+#[cfg(feature = "alloc")]
+pub use traits::{Encode, Remap};
 
 /// The plugins of this crate.
 pub static PLUGINS: &[&dyn Plugin] = &[&BuildIdPlugin];

@@ -1,10 +1,15 @@
 //! The traits that an extension implements.
 
+#[cfg(feature = "alloc")]
+use alloc::vec::Vec;
+
 use crate::abi::{Machine, SectionType};
 use crate::error::Result;
 use crate::read::elf::Elf;
 use crate::read::{Note, Section};
 use crate::sink::Sink;
+#[cfg(feature = "alloc")]
+use crate::write::{Draft, IndexMap};
 
 /// A typed view that can be found in a file. See [`Elf::decode`].
 pub trait Decode<'a>: Sized {
@@ -17,6 +22,26 @@ impl<'a> Elf<'a> {
     pub fn decode<T: Decode<'a>>(&self) -> Result<Option<T>> {
         T::decode(self)
     }
+}
+
+/// A value that can be added to a file, new or edited.
+#[cfg(feature = "alloc")]
+pub trait Encode {
+    /// Adds its sections and symbols. Pass a `&mut Builder` or a `&mut Editor`.
+    fn encode(&self, file: &mut Draft<'_>) -> Result<()>;
+}
+
+/// A plugin's answer to [`Plugin::remap`].
+#[cfg(feature = "alloc")]
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Remap {
+    /// The section is not this plugin's.
+    Unclaimed,
+    /// The section is right as it is.
+    Unchanged,
+    /// The section's contents under the new numbering.
+    Rewritten(Vec<u8>),
 }
 
 /// What a program that does not know a format needs in order to print and preserve it.
@@ -59,5 +84,14 @@ pub trait Plugin: Sync {
     /// Whether a section of type `SHT_NOTE` is its own and holds something other than notes.
     fn claims_note_section(&self, _section: &Section<'_>) -> bool {
         false
+    }
+
+    /// Rewrites the symbol and section indices in a section's contents, when an edit changes them.
+    ///
+    /// The editor itself rewrites `sh_link` and `sh_info`. An error refuses the edit, and so does
+    /// a section that links to a renumbered `.symtab` and that no plugin claims.
+    #[cfg(feature = "alloc")]
+    fn remap(&self, _section: &Section<'_>, _map: &IndexMap) -> Result<Remap> {
+        Ok(Remap::Unclaimed)
     }
 }

@@ -1,0 +1,80 @@
+//! Bytes with holes: a finished section or file, before any of it is copied.
+
+use alloc::borrow::Cow;
+use alloc::vec::Vec;
+
+use crate::error::{Error, ErrorKind, Result};
+
+/// Runs of bytes at rising offsets, with zeros between and after them.
+#[derive(Debug, Default)]
+pub(crate) struct Sparse<'a> {
+    runs: Vec<(u64, Cow<'a, [u8]>)>,
+    /// Saturates, and `u64::MAX` is refused on output.
+    size: u64,
+}
+
+impl<'a> Sparse<'a> {
+    pub(crate) fn of(bytes: impl Into<Cow<'a, [u8]>>) -> Self {
+        let mut sparse = Self::default();
+        sparse.push(bytes);
+        sparse
+    }
+
+    pub(crate) fn size(&self) -> u64 {
+        self.size
+    }
+
+    pub(crate) fn push(&mut self, bytes: impl Into<Cow<'a, [u8]>>) {
+        let (start, bytes) = (self.size, bytes.into());
+        self.size = start.saturating_add(bytes.len() as u64);
+        if !bytes.is_empty() {
+            self.runs.push((start, bytes));
+        }
+    }
+
+    pub(crate) fn push_zeros(&mut self, count: u64) {
+        self.size = self.size.saturating_add(count);
+    }
+
+    pub(crate) fn pad_to(&mut self, size: u64) {
+        self.size = self.size.max(size);
+    }
+
+    pub(crate) fn append(&mut self, other: Self) {
+        let start = self.size;
+        let moved = other.runs.into_iter().map(|(at, bytes)| (start.saturating_add(at), bytes));
+        self.runs.extend(moved);
+        self.push_zeros(other.size);
+    }
+
+    pub(crate) fn into_bytes(self) -> Result<Vec<u8>> {
+        let no_memory = || {
+            Error::new(ErrorKind::LimitExceeded, "output", "does not fit in memory")
+                .with_value(self.size)
+        };
+        let length = |size| usize::try_from(size).map_err(|_| no_memory());
+        let mut out = Vec::new();
+        out.try_reserve_exact(length(self.size)?).map_err(|_| no_memory())?;
+        for (start, bytes) in &self.runs {
+            out.resize(length(*start)?, 0);
+            out.extend_from_slice(bytes);
+        }
+        out.resize(length(self.size)?, 0);
+        Ok(out)
+    }
+
+    #[cfg(feature = "std")]
+    pub(crate) fn write_to(&self, out: &mut dyn std::io::Write) -> Result<()> {
+        use std::io::{self, Read, Write};
+
+        let mut out = io::BufWriter::with_capacity(1 << 16, out);
+        let mut written = 0;
+        let end = (self.size, Cow::default());
+        for (start, bytes) in self.runs.iter().chain([&end]) {
+            io::copy(&mut io::repeat(0).take(start.saturating_sub(written)), &mut out)?;
+            out.write_all(bytes)?;
+            written = start.saturating_add(bytes.len() as u64);
+        }
+        Ok(out.flush()?)
+    }
+}
