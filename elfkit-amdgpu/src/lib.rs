@@ -25,7 +25,15 @@ pub mod pal;
 pub mod rgp;
 pub mod target;
 
+#[cfg(feature = "alloc")]
+mod plugin;
+
 use elfkit_core::plugin::Plugin;
+#[cfg(feature = "alloc")]
+pub use plugin::MetadataPlugin;
 
 /// The plugins of this crate.
-pub static PLUGINS: &[&dyn Plugin] = &[];
+pub static PLUGINS: &[&dyn Plugin] = &[
+    #[cfg(feature = "alloc")]
+    &MetadataPlugin,
+];

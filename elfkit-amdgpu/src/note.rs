@@ -32,6 +32,7 @@ pub(crate) fn isa_version(note: &Note<'_>) -> Result<[u32; 3]> {
 }
 
 /// Whether `note` holds a YAML or MessagePack document.
+#[cfg(feature = "alloc")]
 pub(crate) fn holds_metadata(note: &Note<'_>) -> bool {
     note.is(OWNER_AMDGPU, NT_AMDGPU_METADATA) || note.is(OWNER_AMD, NT_AMD_HSA_METADATA)
 }

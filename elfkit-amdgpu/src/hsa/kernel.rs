@@ -222,16 +222,15 @@ fn read_descriptor<'a>(
     symbol: &Symbol<'a>,
     processor: Option<Processor>,
 ) -> Result<Option<Descriptor>> {
-    match symbol.bytes()? {
-        // V2 assembly without a `.size` directive leaves the symbol empty.
-        None | Some([]) => Ok(None),
-        Some(bytes) if is_v2(symbol) => {
-            Descriptor::read_v2(elf.cursor(bytes, "kernel header"), processor).map(Some)
-        }
-        Some(bytes) => {
-            Descriptor::read(elf.cursor(bytes, "kernel descriptor"), processor).map(Some)
-        }
+    let Some(bytes) = symbol.bytes()? else { return Ok(None) };
+    if !is_v2(symbol) {
+        return Descriptor::read(elf.cursor(bytes, "kernel descriptor"), processor).map(Some);
     }
+    // Assembly often gives the symbol no size, so the header is read from where it starts.
+    let Some(offset) = elf.offset_of(bytes) else { return Ok(None) };
+    let mut file = elf.cursor(elf.data(), "kernel header");
+    file.seek(offset)?;
+    Descriptor::read_v2(file.take(V2_HEADER_SIZE, "kernel header")?, processor).map(Some)
 }
 
 impl Describe for Kernel<'_> {
