@@ -16,12 +16,15 @@ extern crate alloc;
 #[cfg(any(feature = "std", test))]
 extern crate std;
 
+#[cfg(feature = "alloc")]
 pub mod capture;
 pub mod hsa;
 pub mod msgpack;
 pub mod note;
 pub mod openmp;
+#[cfg(feature = "alloc")]
 pub mod pal;
+#[cfg(feature = "alloc")]
 pub mod rgp;
 pub mod target;
 
@@ -36,4 +39,6 @@ pub use plugin::MetadataPlugin;
 pub static PLUGINS: &[&dyn Plugin] = &[
     #[cfg(feature = "alloc")]
     &MetadataPlugin,
+    #[cfg(feature = "alloc")]
+    &rgp::RgpPlugin,
 ];

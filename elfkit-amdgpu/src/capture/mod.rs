@@ -1,1 +1,56 @@
-//! Radeon GPU Profiler captures.
+//! Radeon GPU Profiler captures: `.rgp` files, in the chunked format and in the RDF container.
+//!
+//! [`Capture`] and [`Rdf`] read them, `CaptureWriter` (feature `std`) writes one, and
+//! [`AddressIndex`] tells which shader a GPU address lies in.
+//!
+//! ```no_run
+//! use elfkit_amdgpu::capture::{AddressIndex, Capture};
+//! use elfkit_core::Limits;
+//!
+//! let bytes = std::fs::read("frame.rgp")?;
+//! for correlation in Capture::parse(&bytes)?.pso_correlations() {
+//!     println!("pipeline {}", correlation?.name);
+//! }
+//! let index = AddressIndex::parse(&bytes, Limits::default())?;
+//! if let Some(place) = index.find(0x8000_0001_0004) {
+//!     println!("{}+{:#x}", place.symbol(), place.offset());
+//! }
+//! # Ok::<(), elfkit_core::Error>(())
+//! ```
+
+#![cfg_attr(not(feature = "std"), allow(dead_code, reason = "only the writer uses the encoders"))]
+
+mod api;
+mod asic;
+mod chunk;
+mod cpu;
+mod event;
+mod field;
+mod file;
+mod header;
+mod index;
+mod range_map;
+mod rdf;
+mod rdf_tables;
+mod table;
+#[cfg(feature = "std")]
+mod write;
+
+pub use api::ApiInfo;
+pub use asic::AsicInfo;
+pub use chunk::{
+    CHUNK_API_INFO, CHUNK_ASIC_INFO, CHUNK_CLOCK_CALIBRATION, CHUNK_CODE_OBJECTS,
+    CHUNK_COUNTER_SAMPLES, CHUNK_CPU_INFO, CHUNK_DERIVED_COUNTERS, CHUNK_LOADER_EVENTS,
+    CHUNK_PSO_CORRELATIONS, CHUNK_QUEUE_TIMINGS, CHUNK_TRACE_DATA, CHUNK_TRACE_DESCRIPTION, Chunk,
+    ChunkType, Chunks,
+};
+pub use cpu::CpuInfo;
+pub use event::{EVENT_LOAD, EVENT_UNLOAD, EventType, LoaderEvent, PsoCorrelation};
+pub use file::Capture;
+pub use header::{FileHeader, LocalTime};
+pub use index::{AddressIndex, Location, Resolution};
+pub use rdf::{Rdf, RdfChunk, RdfChunks};
+pub use rdf_tables::{RdfCorrelationIter, RdfCorrelations};
+pub use table::{CodeObject, CodeObjects, LoaderEvents, PsoCorrelations};
+#[cfg(feature = "std")]
+pub use write::CaptureWriter;
