@@ -7,6 +7,7 @@ pub mod symbolize;
 mod demangle;
 mod image;
 mod input;
+mod kernel;
 mod plugins;
 
 pub use demangle::demangle;
@@ -14,4 +15,5 @@ pub use image::{
     Candidates, Content, Device, Fit, Image, ImageFormat, Images, Selection, Shortfall,
 };
 pub use input::{Archive, Input, InputKind, Member, Members};
+pub use kernel::{Argument, Kernel, Vendor};
 pub use plugins::plugins;

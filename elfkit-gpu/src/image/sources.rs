@@ -4,8 +4,9 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use elfkit_amdgpu::target::TargetId;
-use elfkit_core::abi::{EM_AMDGPU, EM_CUDA, EM_INTELGT};
+use elfkit_core::abi::{EM_AMDGPU, EM_CUDA};
 use elfkit_core::{Elf, Error, Limits, Result};
+use elfkit_gen_debug::BinaryKind;
 use elfkit_llvm::offload::{BinaryEntry, BundleEntry, Container, Containers, InflatedBundle};
 
 use super::record::{Bytes, Image, ImageFormat};
@@ -35,7 +36,7 @@ pub(super) fn groups<'a>(data: &'a [u8], limits: Limits) -> Result<Source<'a>> {
 }
 
 fn is_device_code(elf: &Elf<'_>) -> bool {
-    matches!(elf.machine(), EM_AMDGPU | EM_INTELGT | EM_CUDA)
+    matches!(elf.machine(), EM_AMDGPU | EM_CUDA) || BinaryKind::of(elf.data()).is_some()
 }
 
 fn one(group: Result<Group<'_>>) -> Source<'_> {

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use elfkit_core::plugin::Plugin;
 use elfkit_core::{Elf, Limits};
+use elfkit_gpu::Device;
 
 use crate::output::Output;
 
@@ -12,6 +13,8 @@ pub(crate) struct Shared {
     /// The library's plugins, and any that the flags add.
     pub(crate) plugins: Vec<&'static dyn Plugin>,
     pub(crate) limits: Limits,
+    /// `--device`, if it is well formed.
+    pub(crate) device: Option<Device>,
     /// `--visa-debug`.
     pub(crate) visa_debug: Vec<PathBuf>,
     /// `-a`: each group adds what the input has, and is silent about the rest.

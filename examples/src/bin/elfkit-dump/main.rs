@@ -163,6 +163,7 @@ fn main() -> ExitCode {
     let shared = Shared {
         plugins,
         limits: arguments.limits.limits(),
+        device: arguments.images.device().ok().flatten(),
         visa_debug: arguments.visa_debug.clone(),
         all: arguments.all,
     };

@@ -1,22 +1,234 @@
-//! What is printed without flags.
+//! What is printed without flags: one screen about any input.
 
-use elfkit_core::{Elf, Error};
+use std::collections::{BTreeMap, BTreeSet};
+
+use elfkit_core::abi::{DT_SONAME, ET_CORE, ET_DYN, ET_EXEC, ET_REL, PT_INTERP};
+use elfkit_core::sink::{Describe, Key, Shape, Sink, Value};
+use elfkit_core::{Elf, Error, ErrorKind, Name, Result};
+use elfkit_gpu::{Content, Fit, Image, InputKind};
 
 use crate::flags::Input;
+use crate::images::{counted, describe_fit, dump_shortfall, each_image, heading, open};
 use crate::output::Output;
 
+const MOST_TARGETS: usize = 12;
+const MOST_KERNELS: usize = 10;
+const MOST_IMAGE_NUMBERS: usize = 4;
+
 pub(crate) fn dump(input: &Input<'_>, out: &mut Output) {
-    out.part(|out| {
-        elfkit_core::report::Report::new(Elf::parse(input.data)?, elfkit_gpu::plugins()).header(out)
+    let device = input.shared.device.as_ref();
+    let Some(file) = out.check(open(input)) else { return };
+    let mut survey = Survey::default();
+    let shortfall = each_image(file.device_code(), device, out, |image, fit, out| {
+        out.check(survey.add(image, fit));
     });
+    survey.add_extensions(file);
+    out.nest(if out.is_json() { "summary" } else { "" }, Shape::Map, |out| {
+        out.part(|out| describe_file(file, out));
+        out.part(|out| survey.describe(out));
+    });
+    dump_shortfall(shortfall, out);
 }
 
 /// Whether `data` is of a kind that elfkit reads.
 pub(crate) fn is_known(data: &[u8]) -> bool {
-    data.starts_with(&Elf::MAGIC)
+    elfkit_gpu::Input::parse(data).is_ok()
 }
 
 /// The error for an ELF flag on other input, which says what `data` looks like.
 pub(crate) fn not_elf(data: &[u8]) -> Error {
-    Elf::parse(data).err().unwrap_or(Error::truncated("input"))
+    elfkit_gpu::Input::parse(data).map_or_else(std::convert::identity, |file| {
+        let advice = match file.kind() {
+            InputKind::Offload | InputKind::RgpCapture | InputKind::Rdf => {
+                "; see --images, and choose one with --image N"
+            }
+            InputKind::ProgramDebugData | InputKind::VisaDebug => "; see --gen-debug",
+            _ => "",
+        };
+        Error::new(ErrorKind::WrongFormat, "input", "not an ELF file")
+            .with_detail(format_args!("{}{advice}", file.kind()))
+    })
+}
+
+fn describe_file(file: elfkit_gpu::Input<'_>, out: &mut dyn Sink) -> Result<()> {
+    let Some(elf) = file.elf() else {
+        out.field("type", Value::Display(&file.kind()));
+        out.field("size", file.data().len());
+        if let Some(archive) = file.archive() {
+            out.field("members", archive.members().flatten().count());
+        }
+        return Ok(());
+    };
+    let (bits, order) = (elf.format().is_64(), elf.format().is_big_endian());
+    let (bits, order) = (if bits { 64 } else { 32 }, if order { " big-endian" } else { "" });
+    out.field("type", Value::Display(&format_args!("ELF{bits}{order} {}", role(&elf))));
+    let machine = elf.machine().name().map(|name| name.trim_start_matches("EM_"));
+    out.field("machine", Value::Named(elf.machine().0.into(), machine));
+    out.field("size", file.data().len());
+    elfkit_gpu::plugins().iter().try_for_each(|plugin| plugin.describe_header(&elf, out))?;
+    out.field("sections", elf.sections()?.len());
+    out.field("soname", soname(&elf)?);
+    Ok(())
+}
+
+fn role(elf: &Elf<'_>) -> &'static str {
+    let is_program = || {
+        let segments = elf.segments().into_iter().flatten();
+        segments.into_iter().any(|segment| segment.segment_type() == PT_INTERP)
+            && !soname(elf).is_ok_and(|name| name.is_some())
+    };
+    match elf.file_type() {
+        ET_REL => "relocatable object",
+        ET_EXEC => "executable",
+        ET_DYN if is_program() => "position-independent executable",
+        ET_DYN => "shared object",
+        ET_CORE => "core dump",
+        _ => "file",
+    }
+}
+
+fn soname<'a>(elf: &Elf<'a>) -> Result<Option<Name<'a>>> {
+    let entry = elf.dynamic()?.iter().find(|entry| entry.tag() == DT_SONAME);
+    entry.map_or(Ok(None), |entry| entry.string())
+}
+
+/// All images of one target.
+#[derive(Default)]
+struct Target {
+    numbers: Vec<usize>,
+    size: usize,
+    kernels: Option<usize>,
+    spilling: usize,
+    fit: Option<Fit>,
+}
+
+/// What one walk over the input finds.
+#[derive(Default)]
+struct Survey<'a> {
+    targets: BTreeMap<(Vec<u8>, &'static str), Target>,
+    image_count: usize,
+    kernel_count: usize,
+    /// The first image that has kernels and is not ruled out by `--device`.
+    sample: Option<Image<'a>>,
+    /// Each thing found, and the flag that shows it.
+    extensions: BTreeSet<(&'static str, String)>,
+}
+
+impl<'a> Survey<'a> {
+    fn add(&mut self, image: &Image<'a>, fit: Option<Fit>) -> Result<()> {
+        let is_readable = image.content() == Content::Elf;
+        let kernels = image.kernels();
+        let found = kernels.as_deref().unwrap_or_default();
+        self.kernel_count += found.len();
+        if self.sample.is_none() && !found.is_empty() && fit.is_none_or(Fit::is_selected) {
+            self.sample = Some(image.clone().detached());
+        }
+        if let Some(index) = image.index() {
+            self.image_count += 1;
+            let name = image.target().or(image.triple()).unwrap_or_default().as_bytes().to_vec();
+            let target = self.targets.entry((name, image.content().name())).or_default();
+            target.numbers.push(index);
+            target.size += image.data().len();
+            target.kernels = is_readable.then(|| target.kernels.unwrap_or(0) + found.len());
+            target.spilling += found.iter().filter(|kernel| kernel.spills()).count();
+            target.fit = target.fit.filter(|fit| fit.is_selected()).or(fit);
+            if let Ok(elf) = image.elf() {
+                self.add_plugins(&elf, "--image N ");
+            }
+        }
+        kernels.map(drop)
+    }
+
+    fn add_plugins(&mut self, elf: &Elf<'_>, prefix: &str) {
+        for plugin in elfkit_gpu::plugins().iter().filter(|plugin| plugin.is_present(elf)) {
+            let flag = match plugin.name() {
+                "build_id" => format!("{prefix}-n"),
+                name => format!("{prefix}--{}", name.replace('_', "-")),
+            };
+            self.extensions.insert((plugin.name(), flag));
+        }
+    }
+
+    fn add_extensions(&mut self, file: elfkit_gpu::Input<'_>) {
+        let members = file.archive().into_iter().flat_map(|archive| archive.members().flatten());
+        for elf in members.filter_map(|member| Elf::parse(member.data()).ok()).chain(file.elf()) {
+            self.add_plugins(&elf, "");
+        }
+        let own = match file.kind() {
+            InputKind::RgpCapture | InputKind::Rdf => Some(("rgp", "--rgp")),
+            InputKind::ProgramDebugData | InputKind::VisaDebug => {
+                Some(("gen_debug", "--gen-debug"))
+            }
+            _ => None,
+        };
+        let tables = matches!(file.kind(), InputKind::Elf | InputKind::Archive);
+        let found = [
+            own,
+            tables.then_some(("elf_tables", "-a, or readelf's flags")),
+            (self.image_count > 0).then_some(("images", "--images [--device ID]")),
+            (self.kernel_count > 0).then_some(("kernels", "--kernels [-C] [--device ID]")),
+        ];
+        self.extensions.extend(found.into_iter().flatten().map(|(name, flag)| (name, flag.into())));
+    }
+
+    fn describe_targets(&self, out: &mut dyn Sink) -> Result<()> {
+        let shown = if out.is_brief() { MOST_TARGETS } else { usize::MAX };
+        let mut targets: Vec<_> = self.targets.iter().collect();
+        targets.sort_by_key(|(_, target)| {
+            (!target.fit.is_some_and(Fit::is_selected), target.numbers[0])
+        });
+        for ((name, content), target) in targets.iter().take(shown) {
+            out.row(|out| {
+                out.field("target", Name::new(name));
+                out.field("content", *content);
+                out.field("size", target.size);
+                out.field(Key::titled("kernel_count", "kernels"), target.kernels);
+                let spilling = target.kernels.and(Some(target.spilling));
+                out.field(Key::titled("spilling_count", "spilling"), spilling);
+                if !out.is_brief() {
+                    out.items("images", target.numbers.iter().copied());
+                    return Ok(());
+                }
+                target.fit.into_iter().for_each(|fit| describe_fit(fit, out));
+                let first =
+                    target.numbers.iter().take(MOST_IMAGE_NUMBERS).map(|&index| index.into());
+                let more = target.numbers.len().saturating_sub(MOST_IMAGE_NUMBERS);
+                let text = format!("and {more} more");
+                out.items("images", first.chain((more > 0).then_some(Value::from(text.as_str()))));
+                Ok(())
+            })?;
+        }
+        if let Some(more @ 1..) = targets.len().checked_sub(shown) {
+            out.remark(format_args!("and {} (--images)", counted(more, "more target")));
+        }
+        Ok(())
+    }
+}
+
+impl Describe for Survey<'_> {
+    fn describe(&self, out: &mut dyn Sink) -> Result<()> {
+        let is_brief = out.is_brief();
+        let unless_none = |count: usize| Some(count).filter(|&count| count > 0 || !is_brief);
+        out.field(Key::titled("image_count", "images"), unless_none(self.image_count));
+        out.field(Key::titled("kernel_count", "kernels"), unless_none(self.kernel_count));
+        if !is_brief || !self.targets.is_empty() {
+            out.table("targets", |out| self.describe_targets(out))?;
+        }
+        if let Some(image) = self.sample.as_ref().filter(|_| is_brief) {
+            let kernels = image.kernels()?;
+            let count = counted(kernels.len(), "kernel");
+            let first = if kernels.len() > MOST_KERNELS { "the first of " } else { "" };
+            let title = format!("{}{first}{count}", heading(image));
+            out.rows(title.as_str(), kernels.iter().take(MOST_KERNELS))?;
+        }
+        out.table(Key::titled("extensions", "more to see"), |out| {
+            self.extensions.iter().try_for_each(|(name, flag)| {
+                out.row(|out| {
+                    out.field(Key::titled("name", "what"), *name);
+                    out.field("flag", flag.as_str());
+                    Ok(())
+                })
+            })
+        })
+    }
 }

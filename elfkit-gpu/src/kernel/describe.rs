@@ -1,0 +1,54 @@
+//! A kernel as a row of a table.
+
+use elfkit_amdgpu::hsa;
+use elfkit_core::Result;
+use elfkit_core::sink::{Describe, Sink, Value};
+
+use super::view::{Kernel, Origin};
+
+/// Programs get every key of the vendor's. People get the columns that fit a terminal.
+impl Describe for Kernel<'_> {
+    fn describe(&self, out: &mut dyn Sink) -> Result<()> {
+        match &self.0 {
+            Origin::Hsa(kernel) if out.is_brief() => describe_briefly(kernel, out),
+            Origin::Hsa(kernel) => kernel.describe(out),
+            Origin::Intel(kernel) => kernel.describe(out),
+        }
+    }
+}
+
+/// A column that is null in every row is not shown, so rare values cost no width.
+fn describe_briefly(kernel: &hsa::Kernel<'_>, out: &mut dyn Sink) -> Result<()> {
+    let unless_zero = |count: Option<u64>| count.filter(|&count| count > 0);
+    out.field("vgpr", kernel.vgpr_count());
+    out.field("agpr", unless_zero(kernel.agpr_count()));
+    out.field("sgpr", kernel.sgpr_count());
+    match (kernel.vgpr_spill_count().unwrap_or(0), kernel.sgpr_spill_count()) {
+        (0, scalar @ (None | Some(0))) => out.field("spill", scalar),
+        (vector, None | Some(0)) => out.field("spill", Value::Display(&format_args!("{vector}v"))),
+        (0, Some(scalar)) => out.field("spill", Value::Display(&format_args!("{scalar}s"))),
+        (vector, Some(scalar)) => {
+            out.field("spill", Value::Display(&format_args!("{vector}v+{scalar}s")));
+        }
+    }
+    match (kernel.scratch_size(), kernel.dynamic_stack()) {
+        (Some(size), Some(true)) => out.field("scratch", Value::Display(&format_args!("{size}+"))),
+        (size, _) => out.field("scratch", size),
+    }
+    out.field("lds", kernel.lds_size());
+    out.field("wave", kernel.wavefront_size());
+    out.field("wg", kernel.max_workgroup_size());
+    let occupancy = kernel.occupancy();
+    out.field("occ", occupancy.map(|occupancy| occupancy.waves()));
+    out.field("limit", occupancy.and_then(|occupancy| occupancy.limit()).map(hsa::Resource::name));
+    match kernel.openmp() {
+        Ok(Some(settings)) => {
+            let (mode, size) = (settings.mode().name(), settings.workgroup_size());
+            out.field("openmp", Value::Display(&format_args!("{mode}/{size}")));
+        }
+        Ok(None) => out.field("openmp", Value::Null),
+        Err(_) => out.field("openmp", "invalid"),
+    }
+    out.field("name", Value::Symbol(kernel.name()));
+    Ok(())
+}

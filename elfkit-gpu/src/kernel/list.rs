@@ -1,0 +1,38 @@
+//! Finding the kernels of an image.
+
+use elfkit_amdgpu::hsa::CodeObject;
+use elfkit_core::{Elf, Result};
+use elfkit_gen_debug::{Binary, BinaryKind};
+
+use super::view::{Kernel, Origin};
+use crate::image::Image;
+
+impl Image<'_> {
+    /// Its kernels, sorted by name. Bitcode and the code of other vendors have none.
+    pub fn kernels(&self) -> Result<Vec<Kernel<'_>>> {
+        Kernel::all_in(self.data()).map_err(|error| self.locate(error))
+    }
+}
+
+impl<'a> Kernel<'a> {
+    /// The kernels of one device binary, sorted by name. It does not look into containers.
+    pub fn all_in(data: &'a [u8]) -> Result<Vec<Self>> {
+        if BinaryKind::of(data).is_some() {
+            let mut kernels = Binary::parse(data)?.kernels()?;
+            kernels.sort_by_key(|kernel| kernel.name());
+            return Ok(kernels.into_iter().map(|kernel| Self(Origin::Intel(kernel))).collect());
+        }
+        if !data.starts_with(&Elf::MAGIC) {
+            return Ok(Vec::new());
+        }
+        let elf = Elf::parse(data)?;
+        if let Some(object) = elf.decode::<CodeObject<'_>>()? {
+            return Ok(object
+                .kernels()?
+                .into_iter()
+                .map(|kernel| Self(Origin::Hsa(kernel)))
+                .collect());
+        }
+        Ok(Vec::new())
+    }
+}

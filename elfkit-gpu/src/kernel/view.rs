@@ -1,0 +1,140 @@
+//! What a kernel needs, whoever built it.
+
+use elfkit_amdgpu::hsa::{self, Occupancy};
+use elfkit_amdgpu::openmp::Settings;
+use elfkit_core::{Name, Result};
+use elfkit_gen_debug as intel;
+
+use super::argument::Argument;
+
+/// Who makes the GPU that a [`Kernel`] is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Vendor {
+    /// An HSA kernel or a PAL hardware stage.
+    Amd,
+    /// A kernel of a zebin, a patch-token binary or debug data.
+    Intel,
+}
+
+#[derive(Clone, Debug)]
+#[expect(clippy::large_enum_variant, reason = "a list holds one kind, and the largest is common")]
+pub(super) enum Origin<'a> {
+    Hsa(hsa::Kernel<'a>),
+    Intel(intel::Kernel<'a>),
+}
+
+/// A kernel of any vendor. A value is `None` where the file does not say.
+#[derive(Clone, Debug)]
+pub struct Kernel<'a>(pub(super) Origin<'a>);
+
+impl<'a> Kernel<'a> {
+    /// Its name, mangled, without `.kd`.
+    pub fn name(&self) -> Name<'_> {
+        match &self.0 {
+            Origin::Hsa(kernel) => kernel.name(),
+            Origin::Intel(kernel) => kernel.name(),
+        }
+    }
+
+    /// Who makes its GPU.
+    pub fn vendor(&self) -> Vendor {
+        if self.intel().is_some() { Vendor::Intel } else { Vendor::Amd }
+    }
+
+    /// All that is known of an AMD HSA kernel, such as its descriptor.
+    pub fn hsa(&self) -> Option<&hsa::Kernel<'a>> {
+        if let Origin::Hsa(kernel) = &self.0 { Some(kernel) } else { None }
+    }
+
+    /// All that is known of an Intel kernel, such as its debug info.
+    pub fn intel(&self) -> Option<&intel::Kernel<'a>> {
+        if let Origin::Intel(kernel) = &self.0 { Some(kernel) } else { None }
+    }
+
+    /// The value of its function symbol.
+    pub fn address(&self) -> Option<u64> {
+        self.hsa()?.address()
+    }
+
+    /// The size of its code in bytes.
+    pub fn code_size(&self) -> Option<u64> {
+        match &self.0 {
+            Origin::Hsa(kernel) => kernel.code_size(),
+            Origin::Intel(kernel) => kernel.code().map(|code| code.len() as u64),
+        }
+    }
+
+    /// The work-items that run in lockstep: AMD's wavefront size, Intel's SIMD size.
+    pub fn simd_width(&self) -> Option<u64> {
+        match &self.0 {
+            Origin::Hsa(kernel) => kernel.wavefront_size(),
+            Origin::Intel(kernel) => kernel.simd_size().map(u64::from),
+        }
+    }
+
+    /// AMD's VGPRs, Intel's GRFs.
+    pub fn vector_registers(&self) -> Option<u64> {
+        match &self.0 {
+            Origin::Hsa(kernel) => kernel.vgpr_count(),
+            Origin::Intel(kernel) => kernel.grf_count().map(u64::from),
+        }
+    }
+
+    /// AMD's SGPRs.
+    pub fn scalar_registers(&self) -> Option<u64> {
+        self.hsa()?.sgpr_count()
+    }
+
+    /// Whether the compiler is known to have run out of registers.
+    pub fn spills(&self) -> bool {
+        self.hsa().is_some_and(|kernel| {
+            kernel.vgpr_spill_count().max(kernel.sgpr_spill_count()) > Some(0)
+        })
+    }
+
+    /// The bytes of static shared memory for each work-group: AMD's LDS, Intel's SLM.
+    pub fn shared_memory_size(&self) -> Option<u64> {
+        self.hsa()?.lds_size()
+    }
+
+    /// The bytes of scratch memory for each work-item.
+    pub fn scratch_size(&self) -> Option<u64> {
+        self.hsa()?.scratch_size()
+    }
+
+    /// The largest work-group that it can be launched with.
+    pub fn max_workgroup_size(&self) -> Option<u64> {
+        self.hsa()?.max_workgroup_size()
+    }
+
+    /// The work-group that it must be launched with.
+    pub fn required_workgroup_size(&self) -> Option<[u64; 3]> {
+        self.hsa()?.reqd_workgroup_size()
+    }
+
+    /// How many of its waves fit on a SIMD unit, and what limits them.
+    pub fn occupancy(&self) -> Option<Occupancy> {
+        self.hsa()?.occupancy()
+    }
+
+    /// The size of its argument buffer in bytes.
+    pub fn arguments_size(&self) -> Option<u64> {
+        self.hsa()?.kernarg_size()
+    }
+
+    /// The alignment of its argument buffer.
+    pub fn arguments_alignment(&self) -> Option<u64> {
+        self.hsa()?.kernarg_align()
+    }
+
+    /// Its arguments in order, hidden ones too.
+    pub fn arguments(&self) -> Option<Vec<Argument<'_>>> {
+        Some(self.hsa()?.args()?.iter().map(Argument::of_hsa).collect())
+    }
+
+    /// Its OpenMP launch settings: `Ok(None)` if it is not OpenMP, an error if they are invalid.
+    pub fn openmp(&self) -> Result<Option<Settings>> {
+        self.hsa().map_or(Ok(None), hsa::Kernel::openmp)
+    }
+}
