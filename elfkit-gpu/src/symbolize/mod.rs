@@ -1,1 +1,48 @@
 //! From an address to its kernel, function and source line.
+//!
+//! A [`Symbolizer`] is built once for an image: an AMDGPU code object, a PAL object, one of Intel's
+//! containers, or a host executable or shared object.
+//!
+//! ```no_run
+//! use elfkit_gpu::symbolize::Symbolizer;
+//!
+//! let symbolizer = Symbolizer::parse(&std::fs::read("kernels.co")?)?;
+//! let answer = symbolizer.symbol("axpy")?.resolve(0x18);
+//! for frame in answer.frames()? {
+//!     println!("{:?} at {:?}", frame.demangled(), frame.source());
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! [`LoadedImages`] resolves the raw addresses of a running program.
+//!
+//! ```no_run
+//! use elfkit_gpu::symbolize::{LoadedImages, Symbolizer};
+//!
+//! let mut images = LoadedImages::new();
+//! let id = images.load(0x7f00_0000_0000, Symbolizer::parse(&std::fs::read("kernels.co")?)?)?;
+//! if let Some((_, answer)) = images.resolve(0x7f00_0000_2c10) {
+//!     println!("{:?} at {:?}", answer.symbol(), answer.source()?);
+//! }
+//! images.unload(id);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod answer;
+mod dwarf;
+mod elf;
+mod frame;
+mod image;
+mod intel;
+mod layout;
+mod loaded;
+mod names;
+mod range_map;
+mod symbolizer;
+mod visa;
+
+pub use answer::{Answer, Symbol};
+pub use frame::{Frame, SourceLine};
+pub use loaded::{ImageId, LoadedImages};
+pub use symbolizer::Symbolizer;
+pub use visa::VisaLocation;

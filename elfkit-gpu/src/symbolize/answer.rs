@@ -1,0 +1,190 @@
+//! What is known about an address.
+
+use std::fmt;
+
+use elfkit_core::sink::{Describe, Sink, Value};
+use elfkit_core::{Error, Name, Result};
+
+use super::dwarf::DebugInfo;
+use super::frame::{Frame, SourceLine, describe_source, readable};
+use super::image::{Entry, Image, Space};
+use super::visa::VisaLocation;
+
+/// A function or kernel of a [`Symbolizer`](super::Symbolizer).
+#[derive(Clone, Copy)]
+pub struct Symbol<'a> {
+    pub(super) image: &'a Image,
+    pub(super) entry: &'a Entry,
+}
+
+impl<'a> Symbol<'a> {
+    /// Its name, mangled.
+    pub fn name(&self) -> Name<'a> {
+        self.image.names.get(self.entry.name)
+    }
+
+    /// Its name as the source spells it, safe to print.
+    pub fn demangled(&self) -> String {
+        readable(self.name())
+    }
+
+    /// The number of bytes of its code.
+    pub fn size(&self) -> u64 {
+        self.entry.addresses.end - self.entry.addresses.start
+    }
+
+    /// Looks up the address `offset` bytes from its start, which may lie in a later function.
+    ///
+    /// For one of Intel's kernels, `offset` is a GEN offset.
+    #[inline]
+    pub fn resolve(&self, offset: u64) -> Answer<'a> {
+        let Entry { space, ref addresses, limit, .. } = *self.entry;
+        let space = &self.image.spaces[space];
+        let kernel = space.kernel.as_ref().map(|_| self.entry);
+        match addresses.start.checked_add(offset).filter(|&address| address < limit) {
+            Some(address) => Answer { image: self.image, space: Some(space), kernel, address },
+            None => Answer::empty(self.image),
+        }
+    }
+
+    /// [`resolve`](Self::resolve)s each of `offsets`, in order.
+    pub fn resolve_batch(&self, offsets: &[u64]) -> Vec<Answer<'a>> {
+        offsets.iter().map(|&offset| self.resolve(offset)).collect()
+    }
+}
+
+impl fmt::Debug for Symbol<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.name().fmt(f)
+    }
+}
+
+/// What is known about an address. Outside all code, that is nothing.
+///
+/// Each part is looked up when it is asked for, so a caller pays only for those that it uses.
+#[derive(Clone, Copy)]
+pub struct Answer<'a> {
+    image: &'a Image,
+    space: Option<&'a Space>,
+    /// The Intel kernel that the address is an offset into.
+    kernel: Option<&'a Entry>,
+    address: u64,
+}
+
+impl<'a> Answer<'a> {
+    #[inline]
+    pub(super) fn new(image: &'a Image, space: usize, address: u64) -> Self {
+        let space = &image.spaces[space];
+        let kernel = space.kernel.as_ref().and_then(|kernel| image.entries.get(kernel.entry?));
+        Self { image, space: Some(space), kernel, address }
+    }
+
+    pub(super) fn empty(image: &'a Image) -> Self {
+        Self { image, space: None, kernel: None, address: 0 }
+    }
+
+    /// The function that holds the address.
+    ///
+    /// In Intel's formats it is the kernel that was asked about, even past the end of its code.
+    #[inline]
+    pub fn symbol(&self) -> Option<Symbol<'a>> {
+        let entry = self.kernel.or_else(|| self.function())?;
+        Some(Symbol { image: self.image, entry })
+    }
+
+    /// How far the address is from the start of [`symbol`](Self::symbol), or its GEN offset.
+    #[inline]
+    pub fn offset(&self) -> Option<u64> {
+        self.address.checked_sub(match &self.space?.kernel {
+            Some(kernel) => kernel.start,
+            None => self.function()?.addresses.start,
+        })
+    }
+
+    /// The vISA instruction, if the address is in one of Intel's kernels that has a blob.
+    #[inline]
+    pub fn visa(&self) -> Option<VisaLocation<'a>> {
+        self.space?.kernel.as_ref()?.visa.as_ref()?.find(self.offset()?)
+    }
+
+    /// The innermost source line. It fails if the line table is damaged.
+    #[inline]
+    pub fn source(&self) -> Result<Option<SourceLine<'a>>> {
+        self.ask(DebugInfo::source)
+    }
+
+    /// The inlined functions, innermost first, and then the function that holds them.
+    ///
+    /// The last has the symbol table's name for that function, and DWARF's only if there is none.
+    /// Without debug info it is the only frame. It fails if the DWARF is damaged.
+    pub fn frames(&self) -> Result<Vec<Frame<'a>>> {
+        let mut frames = self.ask(DebugInfo::frames)?;
+        let name = |entry: &Entry| self.image.names.get(entry.name);
+        let outermost = frames.pop();
+        let function = (self.function().map(name))
+            .or(outermost.and_then(|frame| frame.function))
+            .or_else(|| self.kernel.filter(|_| self.is_code()).map(name));
+        if function.is_some() || outermost.is_some() {
+            frames.push(Frame { function, source: outermost.and_then(|frame| frame.source) });
+        }
+        Ok(frames)
+    }
+
+    #[inline]
+    fn function(&self) -> Option<&'a Entry> {
+        self.image.entries.get(self.space?.functions.find(self.address)?)
+    }
+
+    fn is_code(&self) -> bool {
+        self.space.is_some_and(|space| space.code.find(self.address).is_some())
+    }
+
+    #[inline]
+    fn ask<T: Default>(
+        &self,
+        question: impl FnOnce(&'a DebugInfo, Option<usize>, u64) -> Result<T>,
+    ) -> Result<T> {
+        let Some(Space { debug_info: Some(debug_info), line_table, kernel, .. }) = self.space
+        else {
+            return Ok(T::default());
+        };
+        // Past a relocated kernel lie the lines of the next one.
+        if kernel.as_ref().is_some_and(|kernel| kernel.start != 0) && !self.is_code() {
+            return Ok(T::default());
+        }
+        (debug_info.as_ref().map_err(Error::clone))
+            .and_then(|debug_info| question(debug_info, *line_table, self.address))
+            .or_else(|error| if self.is_code() { Err(error) } else { Ok(T::default()) })
+    }
+}
+
+/// Every key is written even if the DWARF is damaged, and the error is returned after them.
+impl Describe for Answer<'_> {
+    fn describe(&self, out: &mut dyn Sink) -> Result<()> {
+        out.field("symbol", self.symbol().map(|symbol| Value::Symbol(symbol.name())));
+        out.field("offset", self.offset().map(Value::Hex));
+        if self.image.has_kernels() {
+            let visa = self.visa();
+            out.field("object", visa.map(|visa| Value::Symbol(visa.object())));
+            out.field("visa_index", visa.and_then(|visa| visa.index()));
+            out.field("subroutine", visa.and_then(|visa| visa.subroutine()).map(Value::Symbol));
+        }
+        let source = self.source().unwrap_or_default();
+        describe_source(source, out);
+        match self.frames() {
+            Ok(frames) => out.rows("frames", frames),
+            Err(error) => {
+                let function = self.symbol().map(|symbol| symbol.name());
+                out.rows("frames", [Frame { function, source }])?;
+                Err(error)
+            }
+        }
+    }
+}
+
+impl fmt::Debug for Answer<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (f.debug_struct("Answer").field("symbol", &self.symbol()).field("offset", &self.offset()))
+            .finish_non_exhaustive()
+    }
+}

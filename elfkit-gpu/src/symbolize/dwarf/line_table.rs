@@ -1,0 +1,154 @@
+//! One line table, decoded.
+
+use std::num::NonZeroU64;
+use std::ops::Range;
+
+use elfkit_core::{Name, Result};
+use gimli::{ColumnType, DebugLineOffset, LineProgramHeader, SectionId};
+
+use super::budget::Budget;
+use super::sections::{Sections, Slice};
+use crate::symbolize::frame::SourceLine;
+use crate::symbolize::range_map::RangeMap;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Row {
+    pub(super) file: u32,
+    pub(super) line: u32,
+    pub(super) column: u32,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct LineTable {
+    /// The first row of each sequence, and the row after its last.
+    sequences: RangeMap<(usize, usize)>,
+    addresses: Vec<u64>,
+    rows: Vec<Row>,
+    files: Vec<Option<Vec<u8>>>,
+    compilation_directory: Option<Vec<u8>>,
+}
+
+/// What a line table needs to know of the unit that it belongs to.
+#[derive(Debug)]
+pub(super) struct Origin {
+    pub(super) offset: usize,
+    pub(super) address_size: u8,
+    pub(super) compilation_directory: Option<Vec<u8>>,
+}
+
+pub(super) fn clamp(number: u64) -> u32 {
+    number.try_into().unwrap_or(u32::MAX)
+}
+
+impl LineTable {
+    /// Sequences that start where `is_code` denies it are of functions that the linker discarded.
+    pub(super) fn parse(
+        sections: &Sections,
+        origin: &Origin,
+        budget: &Budget,
+        is_code: impl Fn(u64) -> bool,
+    ) -> Result<Self> {
+        let damaged = |cause| sections.damaged(SectionId::DebugLine, origin.offset, cause);
+        let program = gimli::DebugLine::from(sections.slice(SectionId::DebugLine))
+            .program(DebugLineOffset(origin.offset), origin.address_size, None, None)
+            .map_err(damaged)?;
+        budget.spend(program.header().unit_length())?;
+        let mut table = Self::default();
+        let (mut sequences, mut first) = (Vec::new(), 0);
+        let mut rows = program.rows();
+        while let Some((_, row)) = rows.next_row().map_err(damaged)? {
+            let sequence = &table.addresses[first..];
+            if row.end_sequence() {
+                if let Some(&start) = sequence.first().filter(|&&start| is_code(start)) {
+                    sequences.push((start..row.address(), (first, table.rows.len())));
+                }
+                first = table.rows.len();
+                continue;
+            }
+            if sequence.last() == Some(&row.address()) {
+                table.addresses.pop();
+                table.rows.pop();
+            }
+            table.addresses.push(row.address());
+            table.rows.push(Row {
+                file: clamp(row.file_index()),
+                line: clamp(row.line().map_or(0, NonZeroU64::get)),
+                column: match row.column() {
+                    ColumnType::LeftEdge => 0,
+                    ColumnType::Column(column) => clamp(column.get()),
+                },
+            });
+        }
+        if first != table.rows.len() {
+            return Err(sections.damaged(
+                SectionId::DebugLine,
+                origin.offset,
+                "a sequence has no end",
+            ));
+        }
+        table.sequences = sequences.into_iter().collect();
+        table.read_paths(sections, origin, rows.header(), budget)?;
+        Ok(table)
+    }
+
+    fn read_paths<'a>(
+        &mut self,
+        sections: &'a Sections,
+        origin: &Origin,
+        header: &LineProgramHeader<Slice<'a>>,
+        budget: &Budget,
+    ) -> Result<()> {
+        let dwarf = sections.borrowed();
+        let text = |value| match dwarf.attr_line_string(value) {
+            Ok(text) => Ok(text.slice()),
+            Err(cause) => Err(sections.damaged(SectionId::DebugLine, origin.offset, cause)),
+        };
+        self.compilation_directory = match &origin.compilation_directory {
+            Some(directory) => Some(directory.clone()),
+            None => header.directory(0).map(text).transpose()?.map(<[u8]>::to_vec),
+        };
+        let base_size = self.compilation_directory.as_ref().map_or(0, Vec::len);
+        // Before DWARF 5 there is no file 0.
+        self.files.extend((header.version() < 5).then_some(None));
+        for file in header.file_names() {
+            let directory = file.directory(header).filter(|_| file.directory_index() != 0);
+            let directory = directory.map(text).transpose()?.unwrap_or_default();
+            let name = text(file.path_name())?;
+            // addr2line keeps its own copy, which starts with the compilation directory.
+            budget.spend(base_size + directory.len() + name.len())?;
+            self.files.push(Some(join(directory, name)));
+        }
+        Ok(())
+    }
+
+    pub(super) fn ranges(&self) -> impl Iterator<Item = Range<u64>> {
+        self.sequences.ranges()
+    }
+
+    #[inline]
+    pub(super) fn find(&self, address: u64) -> Option<SourceLine<'_>> {
+        let (first, end) = self.sequences.find(address)?;
+        let passed = self.addresses[first..end].partition_point(|&start| start <= address);
+        Some(self.source(self.rows[first + passed.checked_sub(1)?]))
+    }
+
+    #[inline]
+    pub(super) fn source(&self, row: Row) -> SourceLine<'_> {
+        SourceLine {
+            file: self.files.get(row.file as usize).and_then(Option::as_deref).map(Name::new),
+            compilation_directory: self.compilation_directory.as_deref().map(Name::new),
+            line: row.line,
+            column: row.column,
+        }
+    }
+}
+
+fn join(directory: &[u8], name: &[u8]) -> Vec<u8> {
+    // The compiler may have run on Windows.
+    let is_absolute = matches!(name, [b'/', ..] | [b'\\', b'\\', ..] | [_, b':', b'/' | b'\\', ..]);
+    match directory {
+        _ if is_absolute => name.to_vec(),
+        [] | [.., b'/'] => [directory, name].concat(),
+        _ => [directory, b"/", name].concat(),
+    }
+}

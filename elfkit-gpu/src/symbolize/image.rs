@@ -1,0 +1,98 @@
+//! What a symbolizer keeps of its file.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+use std::sync::Arc;
+
+use elfkit_core::{Error, Name, Result};
+
+use super::dwarf::DebugInfo;
+use super::names::{NameId, Names};
+use super::range_map::RangeMap;
+use super::visa::VisaTable;
+
+/// A function or kernel.
+#[derive(Debug)]
+pub(super) struct Entry {
+    pub(super) name: NameId,
+    /// Its index in [`Image::spaces`].
+    pub(super) space: usize,
+    pub(super) addresses: Range<u64>,
+    /// The end of its section. An offset that reaches it points to nothing.
+    pub(super) limit: u64,
+}
+
+/// Code whose addresses are distinct: a whole ELF file, or one of Intel's kernels.
+#[derive(Debug, Default)]
+pub(super) struct Space {
+    pub(super) code: RangeMap<()>,
+    /// The entry of the function at each address.
+    pub(super) functions: RangeMap<usize>,
+    pub(super) debug_info: Option<Result<Arc<DebugInfo>>>,
+    /// The only line table that is about this space, if spaces share their DWARF.
+    pub(super) line_table: Option<usize>,
+    pub(super) kernel: Option<Kernel>,
+}
+
+/// What a space that is one of Intel's kernels has in addition.
+#[derive(Debug)]
+pub(super) struct Kernel {
+    /// The entry that names each of its addresses, if the file has kernel names.
+    pub(super) entry: Option<usize>,
+    /// The address of GEN offset 0.
+    pub(super) start: u64,
+    pub(super) visa: Option<VisaTable>,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Image {
+    pub(super) names: Names,
+    pub(super) entries: Vec<Entry>,
+    pub(super) spaces: Vec<Space>,
+    /// From a caller's address to its space, and what to add to the address there.
+    pub(super) addresses: RangeMap<(usize, u64)>,
+    /// Why some symbols are missing.
+    pub(super) damage: Option<Error>,
+}
+
+impl Image {
+    /// Kernels are added before any function, so that each one's entry has the index of its space.
+    pub(super) fn add_kernel(
+        &mut self,
+        name: Name<'_>,
+        code: Range<u64>,
+        mut space: Space,
+        visa: Option<VisaTable>,
+    ) -> Result<()> {
+        let (name, index) = (self.names.add(name)?, self.spaces.len());
+        space.code = [(code.clone(), ())].into_iter().collect();
+        space.kernel = Some(Kernel { entry: Some(index), start: code.start, visa });
+        self.spaces.push(space);
+        self.entries.push(Entry { name, space: index, addresses: code, limit: u64::MAX });
+        Ok(())
+    }
+
+    /// Whether it is in one of Intel's formats.
+    pub(super) fn has_kernels(&self) -> bool {
+        self.spaces.first().is_none_or(|space| space.kernel.is_some())
+    }
+
+    /// The entries that a query can name. Intel's functions are copied into each kernel.
+    pub(super) fn nameable(&self) -> Range<usize> {
+        0..if self.has_kernels() { self.spaces.len() } else { self.entries.len() }
+    }
+
+    /// Of nested functions the inner one wins. Of aliases the longest does and then the last, as
+    /// in llvm-symbolizer.
+    pub(super) fn index_functions(
+        &self,
+        chosen: impl IntoIterator<Item = usize>,
+    ) -> RangeMap<usize> {
+        let mut ranges: Vec<_> = chosen
+            .into_iter()
+            .map(|index| (self.entries[index].addresses.clone(), index))
+            .collect();
+        ranges.sort_by_key(|(range, index)| Reverse((range.start, range.end, *index)));
+        ranges.into_iter().collect()
+    }
+}

@@ -1,0 +1,176 @@
+//! The symbolizer of one image.
+
+use std::fmt;
+use std::sync::OnceLock;
+
+use elfkit_core::abi::Machine;
+use elfkit_core::plugin::BuildId;
+use elfkit_core::{Elf, Error, ErrorKind, Limits, Name, Result};
+use elfkit_gen_debug::abi::EM_INTEL_GEN;
+use elfkit_gen_debug::{BinaryKind, VisaMap};
+
+use super::answer::{Answer, Symbol};
+use super::image::Image;
+use super::visa::VisaTable;
+use super::{elf, intel};
+
+/// Answers which function and source line an address of one image belongs to.
+///
+/// It copies what it needs, so the file's bytes can be freed, and it is `Send` and `Sync`. Each
+/// unit of DWARF is parsed when an address first needs it.
+pub struct Symbolizer {
+    pub(super) image: Image,
+    /// The entries in order of name.
+    by_name: OnceLock<Vec<usize>>,
+    /// Absent for Intel's formats, which have no separate debug files.
+    identity: Option<Identity>,
+    limits: Limits,
+}
+
+/// What a file and its debug file have in common.
+struct Identity {
+    machine: Machine,
+    build_id: Option<String>,
+}
+
+impl Identity {
+    fn of(elf: &Elf<'_>) -> Self {
+        let build_id = elf.decode::<BuildId<'_>>().ok().flatten();
+        Self { machine: elf.machine(), build_id: build_id.map(|id| id.to_string()) }
+    }
+}
+
+fn wrong_debug_file(problem: &'static str) -> Error {
+    Error::new(ErrorKind::InvalidRequest, "debug file", problem)
+}
+
+impl Symbolizer {
+    /// Reads an image, which it recognises by content.
+    ///
+    /// Damaged DWARF does not fail here, but in the answers that need it.
+    pub fn parse(data: &[u8]) -> Result<Self> {
+        Self::parse_with_limits(data, Limits::default())
+    }
+
+    /// Like [`parse`](Self::parse), with other limits for compressed sections.
+    pub fn parse_with_limits(data: &[u8], limits: Limits) -> Result<Self> {
+        let mut identity = None;
+        let image = match (BinaryKind::of(data), Elf::parse(data)) {
+            (Some(BinaryKind::Zebin), file) => intel::read_zebin(&file?, limits),
+            (Some(_), _) => intel::read(data, limits),
+            (None, Ok(file)) if file.machine() == EM_INTEL_GEN => {
+                intel::read_kernel_elf(&file, limits)
+            }
+            (None, file) => {
+                let file = file?;
+                identity = Some(Identity::of(&file));
+                elf::read(&file, limits)
+            }
+        }?;
+        Ok(Self { image, by_name: OnceLock::new(), identity, limits })
+    }
+
+    /// Takes the DWARF, and the symbols if it has any, from a separate debug file.
+    ///
+    /// A file with another machine or build ID is refused, and nothing changes. If neither has a
+    /// build ID, their code must have the same addresses.
+    pub fn attach_debug_file(&mut self, data: &[u8]) -> Result<()> {
+        let ours = self.identity.as_ref();
+        let ours = ours.ok_or_else(|| wrong_debug_file("Intel's formats do not use one"))?;
+        let file = Elf::parse(data)?;
+        let theirs = Identity::of(&file);
+        if ours.machine != theirs.machine {
+            return Err(wrong_debug_file("it is for another machine"));
+        }
+        if ours.build_id != theirs.build_id {
+            let [ours, theirs] = [ours, &theirs].map(|of| of.build_id.as_deref().unwrap_or("none"));
+            return Err(wrong_debug_file("its build ID is not the image's")
+                .with_detail(format_args!("it has {theirs}, the image has {ours}")));
+        }
+        let mut debug = elf::read(&file, self.limits)?;
+        let (space, debug_space) = (&mut self.image.spaces[0], &mut debug.spaces[0]);
+        if ours.build_id.is_none() && !space.code.ranges().eq(debug_space.code.ranges()) {
+            return Err(wrong_debug_file("its code is not at the image's addresses"));
+        }
+        if debug.entries.len() >= self.image.entries.len() {
+            debug_space.debug_info = debug_space.debug_info.take().or(space.debug_info.take());
+            (self.image, self.by_name) = (debug, OnceLock::new());
+        } else if debug_space.debug_info.is_some() {
+            space.debug_info = debug_space.debug_info.take();
+        }
+        Ok(())
+    }
+
+    /// Gives a raw vISA debug blob to the Intel kernel that it names, for [`Answer::visa`].
+    ///
+    /// A blob for a kernel that the image lacks is [`ErrorKind::NotFound`].
+    pub fn attach_visa_debug(&mut self, blob: &[u8]) -> Result<()> {
+        let map = VisaMap::parse(blob)?;
+        let name = map.kernel_name().unwrap_or_default();
+        let space = self.symbol(name).ok().map(|kernel| kernel.entry.space);
+        let kernel = space.and_then(|space| self.image.spaces[space].kernel.as_mut());
+        let kernel = kernel.ok_or_else(|| {
+            let problem = "it is for a kernel that this file lacks";
+            Error::new(ErrorKind::NotFound, "vISA debug info", problem).with_detail(name)
+        })?;
+        kernel.visa = Some(VisaTable::new(&map)?);
+        Ok(())
+    }
+
+    /// Looks up a virtual address of the image: a sampled address minus the load base.
+    ///
+    /// In an unlinked file it is an offset into `.text`, and in an Intel container with one kernel
+    /// a GEN offset. In a zebin that the driver has relocated it is a GPU address. See also [`needs_kernel_name`](Self::needs_kernel_name).
+    #[inline]
+    pub fn resolve(&self, address: u64) -> Answer<'_> {
+        match self.image.addresses.find(address) {
+            Some((space, shift)) => Answer::new(&self.image, space, address.wrapping_add(shift)),
+            None => Answer::empty(&self.image),
+        }
+    }
+
+    /// [`resolve`](Self::resolve)s each of `addresses`, in order.
+    pub fn resolve_batch(&self, addresses: &[u64]) -> Vec<Answer<'_>> {
+        addresses.iter().map(|&address| self.resolve(address)).collect()
+    }
+
+    /// Whether the image has several kernels that each start at 0, as Intel's containers do.
+    ///
+    /// An address alone then means nothing: [`resolve`](Symbol::resolve) it in a
+    /// [`symbol`](Self::symbol).
+    pub fn needs_kernel_name(&self) -> bool {
+        self.image.spaces.len() > 1 && self.image.addresses.ranges().next().is_none()
+    }
+
+    /// The function or kernel with this mangled name, or [`ErrorKind::NotFound`].
+    ///
+    /// Of several with one name, it is the one with the lowest address.
+    pub fn symbol(&self, name: impl AsRef<[u8]>) -> Result<Symbol<'_>> {
+        let name = Name::new(name.as_ref());
+        let symbol =
+            |index: usize| Symbol { image: &self.image, entry: &self.image.entries[index] };
+        let by_name = self.by_name.get_or_init(|| {
+            let mut order: Vec<usize> = self.image.nameable().collect();
+            order.sort_by_key(|&index| symbol(index).name());
+            order
+        });
+        let first = by_name.get(by_name.partition_point(|&index| symbol(index).name() < name));
+        first.map(|&index| symbol(index)).filter(|found| found.name() == name).ok_or_else(|| {
+            Error::new(ErrorKind::NotFound, "symbol", "no function or kernel has this name")
+                .with_detail(name)
+        })
+    }
+
+    /// Why symbols are missing, if the symbol table is damaged. Lines are answered all the same.
+    pub fn symbol_table_error(&self) -> Option<&Error> {
+        self.image.damage.as_ref()
+    }
+}
+
+impl fmt::Debug for Symbolizer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Symbolizer")
+            .field("symbols", &self.image.entries.len())
+            .finish_non_exhaustive()
+    }
+}
