@@ -1,10 +1,9 @@
 //! A whole document as a tree.
 
 use alloc::borrow::Cow;
-use alloc::string::{String, ToString};
+use alloc::string::String;
 use alloc::vec::Vec;
 
-use elfkit_core::sink::{Describe, Sink, Value};
 use elfkit_core::{Error, ErrorKind, Name, Result};
 use rmp::encode::{self, ByteBuf};
 
@@ -164,51 +163,6 @@ impl<'a> Document<'a> {
             }
         }
         Some(())
-    }
-
-    /// Adds this value, whatever its type, under `key`.
-    ///
-    /// Keys that are not strings become text: integers in decimal, and containers and binary data
-    /// as the hex of their encoding.
-    pub fn describe_as(&self, key: &str, out: &mut dyn Sink) -> Result<()> {
-        let scalar = match self {
-            Self::Nil => Value::Null,
-            Self::Bool(value) => (*value).into(),
-            Self::Unsigned(value) => (*value).into(),
-            Self::Signed(value) => (*value).into(),
-            Self::Float32(value) => (*value).into(),
-            Self::Float64(value) => (*value).into(),
-            Self::Text(text) => Name::new(text).into(),
-            Self::Bytes(bytes) | Self::Extension(_, bytes) => Value::Bytes(bytes),
-            Self::Array(items) => {
-                return out
-                    .list(key, |out| items.iter().try_for_each(|item| item.describe_as("", out)));
-            }
-            Self::Map(_) => return out.map(key, |out| self.describe(out)),
-        };
-        out.field(key, scalar);
-        Ok(())
-    }
-
-    fn key_text(&self) -> Result<Cow<'_, str>> {
-        Ok(match self {
-            Self::Text(text) => String::from_utf8_lossy(text),
-            Self::Nil => "null".into(),
-            Self::Bool(value) => value.to_string().into(),
-            Self::Unsigned(value) => value.to_string().into(),
-            Self::Signed(value) => value.to_string().into(),
-            Self::Float32(value) => value.to_string().into(),
-            Self::Float64(value) => value.to_string().into(),
-            _ => self.to_bytes()?.iter().map(|byte| alloc::format!("{byte:02x}")).collect(),
-        })
-    }
-}
-
-/// A map adds its entries. Any other value is added under the key `value`.
-impl Describe for Document<'_> {
-    fn describe(&self, out: &mut dyn Sink) -> Result<()> {
-        let Some(entries) = self.as_map() else { return self.describe_as("value", out) };
-        entries.iter().try_for_each(|(key, value)| value.describe_as(&key.key_text()?, out))
     }
 }
 

@@ -12,6 +12,8 @@
 //! ```
 
 #[cfg(feature = "alloc")]
+mod describe;
+#[cfg(feature = "alloc")]
 mod document;
 pub(crate) mod reader;
 mod view;
