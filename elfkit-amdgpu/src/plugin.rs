@@ -2,11 +2,12 @@
 
 use elfkit_core::plugin::Plugin;
 use elfkit_core::read::Note;
-use elfkit_core::sink::{Sink, Value};
+use elfkit_core::sink::{Key, Sink, Value};
 use elfkit_core::{Elf, Name, Result};
 
 use crate::hsa::metadata::notes::{merged_document, note_document};
 use crate::note::*;
+use crate::pal;
 use crate::target::{TargetId, code_object_version, generic_version};
 
 /// Prints HSA or PAL metadata under the key `amdgpu_metadata`, the target in the header, and
@@ -27,16 +28,25 @@ impl Plugin for MetadataPlugin {
     }
 
     fn describe(&self, elf: &Elf<'_>, out: &mut dyn Sink) -> Result<()> {
-        out.record(self.name(), merged_document(elf)?)
+        match elf.decode::<pal::Metadata>()? {
+            Some(metadata) => out.record(self.name(), Some(metadata)),
+            None => out.record(self.name(), merged_document(elf)?),
+        }
     }
 
     fn describe_header(&self, elf: &Elf<'_>, out: &mut dyn Sink) -> Result<()> {
         let target = elf.decode::<TargetId>();
         let known = target.as_ref().ok().and_then(Option::as_ref);
         for (key, value) in [
-            ("target", known.map(|target| Value::Display(target))),
-            ("code_object_version", code_object_version(elf).map(Value::from)),
-            ("generic_version", generic_version(elf).map(Value::from)),
+            ("target".into(), known.map(|target| Value::Display(target))),
+            (
+                Key::titled("code_object_version", "code object version"),
+                code_object_version(elf).map(Value::from),
+            ),
+            (
+                Key::titled("generic_version", "generic version"),
+                generic_version(elf).map(Value::from),
+            ),
         ] {
             if value.is_some() || !out.is_brief() {
                 out.field(key, value);
@@ -76,8 +86,10 @@ impl Plugin for MetadataPlugin {
             NT_AMD_HSA_ISA_NAME => {
                 out.field("isa_name", cursor.string().unwrap_or(Name::new(note.descriptor())));
             }
-            NT_AMD_PAL_METADATA => return Ok(false),
-            _ => out.record(self.name(), Some(note_document(note)?))?,
+            _ => match pal::Metadata::from_note(note)? {
+                Some(metadata) => out.record(self.name(), Some(metadata))?,
+                None => out.record(self.name(), Some(note_document(note)?))?,
+            },
         }
         Ok(true)
     }
