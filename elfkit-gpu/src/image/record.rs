@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use elfkit_core::abi::{CompressionType, ELFCOMPRESS_ZLIB};
-use elfkit_core::sink::{Describe, Sink, Value};
+use elfkit_core::sink::{Describe, Key, Sink, Value};
 use elfkit_core::{Elf, Error, ErrorKind, Name, Result};
 
 use crate::input::BITCODE_MAGIC;
@@ -216,16 +216,26 @@ fn present(label: &[u8]) -> Option<Name<'_>> {
 impl Describe for Image<'_> {
     fn describe(&self, out: &mut dyn Sink) -> Result<()> {
         let method = |method| if method == ELFCOMPRESS_ZLIB { "zlib" } else { "zstd" };
-        out.field("index", self.index);
-        out.field("format", self.format.name());
-        out.field("kind", self.kind());
-        out.field("triple", self.triple());
+        out.field(Key::titled("index", "#"), self.index);
         out.field("target", self.target());
+        if !out.is_brief() || self.target.is_empty() {
+            out.field("triple", self.triple());
+        }
+        out.field("kind", self.kind());
+        out.field("content", self.content().name());
         out.field("size", self.data().len());
         out.field("offset", self.offset.map(Value::Hex));
-        out.field("compression", self.compression.map(method));
-        out.field("content", self.content().name());
-        out.field("bundle", self.bundle);
+        out.field(Key::titled("compression", "zip"), self.compression.map(method));
+        let format = self.format.name();
+        match self.bundle {
+            Some(bundle) if out.is_brief() => {
+                out.field("format", Value::Display(&format_args!("{format} {bundle}")));
+            }
+            bundle => {
+                out.field("format", format);
+                out.field("bundle", bundle);
+            }
+        }
         out.field("member", self.member);
         Ok(())
     }

@@ -3,10 +3,11 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use elfkit_amdgpu::capture::{Capture, Rdf, RdfChunk};
 use elfkit_amdgpu::target::TargetId;
-use elfkit_core::abi::{EM_AMDGPU, EM_CUDA};
+use elfkit_core::abi::{ELFCOMPRESS_ZSTD, EM_AMDGPU, EM_CUDA};
 use elfkit_core::{Elf, Error, Limits, Result};
-use elfkit_gen_debug::BinaryKind;
+use elfkit_gen_debug::{Binary, BinaryKind};
 use elfkit_llvm::offload::{BinaryEntry, BundleEntry, Container, Containers, InflatedBundle};
 
 use super::record::{Bytes, Image, ImageFormat};
@@ -30,6 +31,14 @@ pub(super) fn groups<'a>(data: &'a [u8], limits: Limits) -> Result<Source<'a>> {
             elf => in_host(elf, limits)?,
         },
         Some(InputKind::Offload) => in_containers(Containers::new(data), limits),
+        Some(InputKind::RgpCapture) => {
+            Box::new(Capture::parse(data)?.code_objects().map(|object| {
+                Ok(alone(unlabelled(ImageFormat::RgpCapture, Bytes::Borrowed(object?.data()))))
+            }))
+        }
+        Some(InputKind::Rdf) => {
+            Box::new(Rdf::parse(data)?.with_limits(limits).code_objects().map(rdf_chunk))
+        }
         Some(InputKind::ProgramDebugData | InputKind::VisaDebug) => plain(data),
         _ => Box::new(std::iter::empty()),
     })
@@ -44,16 +53,38 @@ fn one(group: Result<Group<'_>>) -> Source<'_> {
 }
 
 fn plain(data: &[u8]) -> Source<'_> {
-    one(Ok(unlabelled(ImageFormat::Plain, Bytes::Borrowed(data))))
+    one(Ok(alone(unlabelled(ImageFormat::Plain, Bytes::Borrowed(data)))))
 }
 
-/// An image that stands alone and is labelled by its own header.
-fn unlabelled(format: ImageFormat, bytes: Bytes<'_>) -> Group<'_> {
-    let mut image = Image::new(format, bytes);
-    if let Ok(Some(target)) = image.elf().and_then(|elf| elf.decode::<TargetId<'_>>()) {
-        image.target = target.to_string().into_bytes().into();
-    }
+fn alone(image: Image<'_>) -> Group<'_> {
     Group { images: vec![image], is_bundle: false }
+}
+
+fn rdf_chunk(chunk: RdfChunk<'_>) -> Result<Group<'_>> {
+    let bytes = match chunk.data()? {
+        Cow::Borrowed(data) => Bytes::Borrowed(data),
+        Cow::Owned(data) => {
+            let whole = 0..data.len();
+            Bytes::Inflated(Arc::new(data), whole)
+        }
+    };
+    let compression = chunk.is_compressed().then_some(ELFCOMPRESS_ZSTD);
+    Ok(alone(Image { compression, ..unlabelled(ImageFormat::Rdf, bytes) }))
+}
+
+/// An image whose target comes from its own header. Damage there shows when it is read.
+fn unlabelled(format: ImageFormat, bytes: Bytes<'_>) -> Image<'_> {
+    let mut image = Image::new(format, bytes);
+    let target = match BinaryKind::of(image.data()) {
+        Some(BinaryKind::VisaDebug) => Ok(None),
+        Some(_) => Binary::parse(image.data())
+            .and_then(|binary| Ok(binary.target()?.map(|target| target.to_string()))),
+        None => {
+            image.elf().and_then(|elf| Ok(elf.decode::<TargetId<'_>>()?.map(|id| id.to_string())))
+        }
+    };
+    image.target = target.ok().flatten().unwrap_or_default().into_bytes().into();
+    image
 }
 
 fn in_host<'a>(elf: Elf<'a>, limits: Limits) -> Result<Source<'a>> {

@@ -15,6 +15,10 @@ pub struct Archive<'a> {
 }
 
 impl<'a> Archive<'a> {
+    pub(super) fn matches(data: &[u8]) -> bool {
+        data.starts_with(&object::archive::MAGIC) || data.starts_with(&object::archive::THIN_MAGIC)
+    }
+
     /// Opens `data`. Anything that is not an archive is [`ErrorKind::WrongFormat`].
     pub fn parse(data: &'a [u8]) -> Result<Self> {
         if data.starts_with(&object::archive::THIN_MAGIC) {

@@ -8,6 +8,7 @@ pub(crate) use foreign::BITCODE_MAGIC;
 
 use std::fmt;
 
+use elfkit_amdgpu::capture::{Capture, Rdf};
 use elfkit_core::{Elf, Limits, Result};
 use elfkit_gen_debug::BinaryKind;
 use elfkit_llvm::offload::Containers;
@@ -116,18 +117,14 @@ impl fmt::Debug for Input<'_> {
 
 /// What the first bytes of `data` say that it is.
 pub(crate) fn kind_of(data: &[u8]) -> Option<InputKind> {
-    const MAGICS: [(&[u8], InputKind); 6] = [
-        (&Elf::MAGIC, InputKind::Elf),
-        (&object::archive::MAGIC, InputKind::Archive),
-        (&object::archive::THIN_MAGIC, InputKind::Archive),
-        (b"B00P", InputKind::RgpCapture),
-        (b"AMD_RDF ", InputKind::Rdf),
-        (b"RTA_DATA", InputKind::Rdf),
-    ];
-    let known = MAGICS.iter().find(|(magic, _)| data.starts_with(magic));
-    known.map(|&(_, kind)| kind).or_else(|| match BinaryKind::of(data) {
-        Some(BinaryKind::ProgramDebugData) => Some(InputKind::ProgramDebugData),
-        Some(BinaryKind::VisaDebug) => Some(InputKind::VisaDebug),
-        _ => Containers::recognize(data).then_some(InputKind::Offload),
+    Some(match BinaryKind::of(data) {
+        _ if data.starts_with(&Elf::MAGIC) => InputKind::Elf,
+        _ if Archive::matches(data) => InputKind::Archive,
+        _ if Containers::matches(data) => InputKind::Offload,
+        _ if Capture::matches(data) => InputKind::RgpCapture,
+        _ if Rdf::matches(data) => InputKind::Rdf,
+        Some(BinaryKind::ProgramDebugData) => InputKind::ProgramDebugData,
+        Some(BinaryKind::VisaDebug) => InputKind::VisaDebug,
+        _ => return None,
     })
 }

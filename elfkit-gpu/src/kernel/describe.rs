@@ -1,8 +1,8 @@
 //! A kernel as a row of a table.
 
-use elfkit_amdgpu::hsa;
+use elfkit_amdgpu::{hsa, pal};
 use elfkit_core::Result;
-use elfkit_core::sink::{Describe, Sink, Value};
+use elfkit_core::sink::{Describe, Key, Sink, Value};
 
 use super::view::{Kernel, Origin};
 
@@ -12,9 +12,29 @@ impl Describe for Kernel<'_> {
         match &self.0 {
             Origin::Hsa(kernel) if out.is_brief() => describe_briefly(kernel, out),
             Origin::Hsa(kernel) => kernel.describe(out),
+            Origin::Pal(stage, _) => describe_stage(self, stage, out),
             Origin::Intel(kernel) => kernel.describe(out),
         }
     }
+}
+
+/// A PAL stage, under the keys that an HSA kernel has for the same things.
+fn describe_stage(kernel: &Kernel<'_>, stage: &pal::Stage<'_>, out: &mut dyn Sink) -> Result<()> {
+    out.field(Key::titled("hw_stage", "stage"), stage.stage().name());
+    out.field(Key::titled("vgpr_count", "vgpr"), stage.vgpr_count());
+    out.field(Key::titled("sgpr_count", "sgpr"), stage.sgpr_count());
+    out.field(Key::titled("scratch_size", "scratch"), stage.scratch_memory_size());
+    out.field(Key::titled("lds_size", "lds"), stage.lds_size());
+    out.field(Key::titled("wavefront_size", "wave"), stage.wavefront_size());
+    let workgroup = Key::titled("reqd_workgroup_size", "wg");
+    match stage.threadgroup_dimensions() {
+        Some(size) => out.items(workgroup, size),
+        None => out.field(workgroup, Value::Null),
+    }
+    out.field("address", kernel.address().map(Value::Hex));
+    out.field(Key::titled("code_size", "code"), kernel.code_size());
+    out.field("name", Value::Symbol(kernel.name()));
+    Ok(())
 }
 
 /// A column that is null in every row is not shown, so rare values cost no width.

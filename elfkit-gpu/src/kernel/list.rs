@@ -1,6 +1,7 @@
 //! Finding the kernels of an image.
 
 use elfkit_amdgpu::hsa::CodeObject;
+use elfkit_amdgpu::pal;
 use elfkit_core::{Elf, Result};
 use elfkit_gen_debug::{Binary, BinaryKind};
 
@@ -33,6 +34,13 @@ impl<'a> Kernel<'a> {
                 .map(|kernel| Self(Origin::Hsa(kernel)))
                 .collect());
         }
-        Ok(Vec::new())
+        let Some(metadata) = elf.decode::<pal::Metadata<'_>>()? else { return Ok(Vec::new()) };
+        let mut stages: Vec<_> = metadata.hardware_stages().collect();
+        stages.sort_by_key(pal::Stage::entry_symbol);
+        let with_symbol = |stage: pal::Stage<'a>| {
+            let entry = elf.symbol(stage.entry_symbol())?;
+            Ok(Self(Origin::Pal(stage, entry.map(|entry| entry.symbol()))))
+        };
+        stages.into_iter().map(with_symbol).collect()
     }
 }

@@ -2,6 +2,8 @@
 
 use elfkit_amdgpu::hsa::{self, Occupancy};
 use elfkit_amdgpu::openmp::Settings;
+use elfkit_amdgpu::pal;
+use elfkit_core::read::Symbol;
 use elfkit_core::{Name, Result};
 use elfkit_gen_debug as intel;
 
@@ -21,6 +23,8 @@ pub enum Vendor {
 #[expect(clippy::large_enum_variant, reason = "a list holds one kind, and the largest is common")]
 pub(super) enum Origin<'a> {
     Hsa(hsa::Kernel<'a>),
+    /// With its entry symbol, if that is defined.
+    Pal(pal::Stage<'a>, Option<Symbol<'a>>),
     Intel(intel::Kernel<'a>),
 }
 
@@ -33,6 +37,7 @@ impl<'a> Kernel<'a> {
     pub fn name(&self) -> Name<'_> {
         match &self.0 {
             Origin::Hsa(kernel) => kernel.name(),
+            Origin::Pal(stage, _) => stage.entry_symbol(),
             Origin::Intel(kernel) => kernel.name(),
         }
     }
@@ -47,6 +52,11 @@ impl<'a> Kernel<'a> {
         if let Origin::Hsa(kernel) = &self.0 { Some(kernel) } else { None }
     }
 
+    /// All that is known of a hardware stage of an AMD PAL pipeline.
+    pub fn pal(&self) -> Option<&pal::Stage<'a>> {
+        if let Origin::Pal(stage, _) = &self.0 { Some(stage) } else { None }
+    }
+
     /// All that is known of an Intel kernel, such as its debug info.
     pub fn intel(&self) -> Option<&intel::Kernel<'a>> {
         if let Origin::Intel(kernel) = &self.0 { Some(kernel) } else { None }
@@ -54,13 +64,18 @@ impl<'a> Kernel<'a> {
 
     /// The value of its function symbol.
     pub fn address(&self) -> Option<u64> {
-        self.hsa()?.address()
+        match &self.0 {
+            Origin::Hsa(kernel) => kernel.address(),
+            Origin::Pal(_, symbol) => symbol.map(|symbol| symbol.value()),
+            Origin::Intel(_) => None,
+        }
     }
 
     /// The size of its code in bytes.
     pub fn code_size(&self) -> Option<u64> {
         match &self.0 {
             Origin::Hsa(kernel) => kernel.code_size(),
+            Origin::Pal(_, symbol) => symbol.map(|symbol| symbol.size()),
             Origin::Intel(kernel) => kernel.code().map(|code| code.len() as u64),
         }
     }
@@ -69,6 +84,7 @@ impl<'a> Kernel<'a> {
     pub fn simd_width(&self) -> Option<u64> {
         match &self.0 {
             Origin::Hsa(kernel) => kernel.wavefront_size(),
+            Origin::Pal(stage, _) => stage.wavefront_size(),
             Origin::Intel(kernel) => kernel.simd_size().map(u64::from),
         }
     }
@@ -77,13 +93,18 @@ impl<'a> Kernel<'a> {
     pub fn vector_registers(&self) -> Option<u64> {
         match &self.0 {
             Origin::Hsa(kernel) => kernel.vgpr_count(),
+            Origin::Pal(stage, _) => stage.vgpr_count(),
             Origin::Intel(kernel) => kernel.grf_count().map(u64::from),
         }
     }
 
     /// AMD's SGPRs.
     pub fn scalar_registers(&self) -> Option<u64> {
-        self.hsa()?.sgpr_count()
+        match &self.0 {
+            Origin::Hsa(kernel) => kernel.sgpr_count(),
+            Origin::Pal(stage, _) => stage.sgpr_count(),
+            Origin::Intel(_) => None,
+        }
     }
 
     /// Whether the compiler is known to have run out of registers.
@@ -95,12 +116,20 @@ impl<'a> Kernel<'a> {
 
     /// The bytes of static shared memory for each work-group: AMD's LDS, Intel's SLM.
     pub fn shared_memory_size(&self) -> Option<u64> {
-        self.hsa()?.lds_size()
+        match &self.0 {
+            Origin::Hsa(kernel) => kernel.lds_size(),
+            Origin::Pal(stage, _) => stage.lds_size(),
+            Origin::Intel(_) => None,
+        }
     }
 
     /// The bytes of scratch memory for each work-item.
     pub fn scratch_size(&self) -> Option<u64> {
-        self.hsa()?.scratch_size()
+        match &self.0 {
+            Origin::Hsa(kernel) => kernel.scratch_size(),
+            Origin::Pal(stage, _) => stage.scratch_memory_size(),
+            Origin::Intel(_) => None,
+        }
     }
 
     /// The largest work-group that it can be launched with.
@@ -110,7 +139,11 @@ impl<'a> Kernel<'a> {
 
     /// The work-group that it must be launched with.
     pub fn required_workgroup_size(&self) -> Option<[u64; 3]> {
-        self.hsa()?.reqd_workgroup_size()
+        match &self.0 {
+            Origin::Hsa(kernel) => kernel.reqd_workgroup_size(),
+            Origin::Pal(stage, _) => stage.threadgroup_dimensions(),
+            Origin::Intel(_) => None,
+        }
     }
 
     /// How many of its waves fit on a SIMD unit, and what limits them.

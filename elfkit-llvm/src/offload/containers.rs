@@ -1,6 +1,5 @@
 //! A run of containers, as a file or a host's section holds them.
 
-use elfkit_core::abi::SectionType;
 use elfkit_core::read::Section;
 use elfkit_core::{Cursor, Format, Limits, Result};
 
@@ -8,10 +7,10 @@ use super::binary::OffloadBinary;
 use super::bundle::Bundle;
 #[cfg(feature = "alloc")]
 use super::compressed::InflatedBundle;
+use crate::abi::SHT_LLVM_OFFLOADING;
 
 const WHAT: &str = "offload container";
 const COMPRESSED_MAGIC: [u8; 4] = *b"CCOB";
-const SHT_LLVM_OFFLOADING: SectionType = SectionType(0x6fff_4c0b);
 
 /// One container of device images.
 #[derive(Clone, Debug)]
@@ -38,7 +37,7 @@ pub struct Containers<'a> {
 
 impl<'a> Containers<'a> {
     /// Whether `data` starts with the magic of a container.
-    pub fn recognize(data: &[u8]) -> bool {
+    pub fn matches(data: &[u8]) -> bool {
         data.starts_with(&Bundle::MAGIC)
             || data.starts_with(&COMPRESSED_MAGIC)
             || data.starts_with(&OffloadBinary::MAGIC)

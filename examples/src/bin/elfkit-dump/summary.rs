@@ -1,10 +1,14 @@
 //! What is printed without flags: one screen about any input.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use elfkit_amdgpu::capture::Capture;
+use elfkit_amdgpu::target::code_object_version;
 use elfkit_core::abi::{DT_SONAME, ET_CORE, ET_DYN, ET_EXEC, ET_REL, PT_INTERP};
 use elfkit_core::sink::{Describe, Key, Shape, Sink, Value};
 use elfkit_core::{Elf, Error, ErrorKind, Name, Result};
+use elfkit_gen_debug::BinaryKind;
 use elfkit_gpu::{Content, Fit, Image, InputKind};
 
 use crate::flags::Input;
@@ -12,7 +16,7 @@ use crate::images::{counted, describe_fit, dump_shortfall, each_image, heading, 
 use crate::output::Output;
 
 const MOST_TARGETS: usize = 12;
-const MOST_KERNELS: usize = 10;
+const MOST_KERNELS: usize = 8;
 const MOST_IMAGE_NUMBERS: usize = 4;
 
 pub(crate) fn dump(input: &Input<'_>, out: &mut Output) {
@@ -23,10 +27,15 @@ pub(crate) fn dump(input: &Input<'_>, out: &mut Output) {
         out.check(survey.add(image, fit));
     });
     survey.add_extensions(file);
-    out.nest(if out.is_json() { "summary" } else { "" }, Shape::Map, |out| {
-        out.part(|out| describe_file(file, out));
+    let print = |out: &mut Output| {
+        out.part(|out| describe_file(file, survey.own_target.as_deref(), out));
         out.part(|out| survey.describe(out));
-    });
+    };
+    if out.is_json() {
+        out.nest("summary", Shape::Map, print)
+    } else {
+        print(out)
+    }
     dump_shortfall(shortfall, out);
 }
 
@@ -50,25 +59,41 @@ pub(crate) fn not_elf(data: &[u8]) -> Error {
     })
 }
 
-fn describe_file(file: elfkit_gpu::Input<'_>, out: &mut dyn Sink) -> Result<()> {
+fn describe_file(
+    file: elfkit_gpu::Input<'_>,
+    target: Option<&str>,
+    out: &mut dyn Sink,
+) -> Result<()> {
     let Some(elf) = file.elf() else {
         out.field("type", Value::Display(&file.kind()));
         out.field("size", file.data().len());
-        if let Some(archive) = file.archive() {
-            out.field("members", archive.members().flatten().count());
+        known(out, "target", target);
+        let members = file.archive().map(|archive| archive.members().flatten().count());
+        known(out, Key::titled("member_count", "members"), members);
+        if file.kind() == InputKind::RgpCapture {
+            known(out, "gpu", Capture::parse(file.data())?.asic()?.and_then(|asic| asic.gpu_name));
         }
         return Ok(());
     };
     let (bits, order) = (elf.format().is_64(), elf.format().is_big_endian());
     let (bits, order) = (if bits { 64 } else { 32 }, if order { " big-endian" } else { "" });
-    out.field("type", Value::Display(&format_args!("ELF{bits}{order} {}", role(&elf))));
+    let intel = BinaryKind::of(file.data()).map(|kind| format!(" ({kind})")).unwrap_or_default();
+    out.field("type", Value::Display(&format_args!("ELF{bits}{order} {}{intel}", role(&elf))));
     let machine = elf.machine().name().map(|name| name.trim_start_matches("EM_"));
     out.field("machine", Value::Named(elf.machine().0.into(), machine));
     out.field("size", file.data().len());
-    elfkit_gpu::plugins().iter().try_for_each(|plugin| plugin.describe_header(&elf, out))?;
-    out.field("sections", elf.sections()?.len());
-    out.field("soname", soname(&elf)?);
+    known(out, "target", target);
+    known(out, Key::titled("code_object_version", "version"), code_object_version(&elf));
+    out.field(Key::titled("section_count", "sections"), elf.sections()?.len());
+    known(out, "soname", soname(&elf)?);
     Ok(())
+}
+
+/// Adds a field, unless there is nothing to say.
+fn known<'a>(out: &mut dyn Sink, key: impl Into<Key<'a>>, value: Option<impl Into<Value<'a>>>) {
+    if let Some(value) = value {
+        out.field(key, value);
+    }
 }
 
 fn role(elf: &Elf<'_>) -> &'static str {
@@ -106,6 +131,8 @@ struct Target {
 #[derive(Default)]
 struct Survey<'a> {
     targets: BTreeMap<(Vec<u8>, &'static str), Target>,
+    /// The target of the input, if that is device code itself.
+    own_target: Option<String>,
     image_count: usize,
     kernel_count: usize,
     /// The first image that has kernels and is not ruled out by `--device`.
@@ -135,6 +162,8 @@ impl<'a> Survey<'a> {
             if let Ok(elf) = image.elf() {
                 self.add_plugins(&elf, "--image N ");
             }
+        } else if image.member().is_none() {
+            self.own_target = image.target().map(|target| target.to_string());
         }
         kernels.map(drop)
     }
@@ -209,16 +238,21 @@ impl Describe for Survey<'_> {
     fn describe(&self, out: &mut dyn Sink) -> Result<()> {
         let is_brief = out.is_brief();
         let unless_none = |count: usize| Some(count).filter(|&count| count > 0 || !is_brief);
-        out.field(Key::titled("image_count", "images"), unless_none(self.image_count));
-        out.field(Key::titled("kernel_count", "kernels"), unless_none(self.kernel_count));
+        known(out, Key::titled("image_count", "images"), unless_none(self.image_count));
+        known(out, Key::titled("kernel_count", "kernels"), unless_none(self.kernel_count));
         if !is_brief || !self.targets.is_empty() {
             out.table("targets", |out| self.describe_targets(out))?;
         }
         if let Some(image) = self.sample.as_ref().filter(|_| is_brief) {
-            let kernels = image.kernels()?;
-            let count = counted(kernels.len(), "kernel");
-            let first = if kernels.len() > MOST_KERNELS { "the first of " } else { "" };
-            let title = format!("{}{first}{count}", heading(image));
+            let mut kernels = image.kernels()?;
+            let mut title = counted(kernels.len(), "kernel");
+            if kernels.len() > MOST_KERNELS {
+                kernels.sort_by_key(|kernel| Reverse((kernel.spills(), kernel.vector_registers())));
+                title = format!("the {MOST_KERNELS} of {title} that need the most registers");
+            }
+            if image.index().is_some() || image.member().is_some() {
+                title = heading(image) + &title;
+            }
             out.rows(title.as_str(), kernels.iter().take(MOST_KERNELS))?;
         }
         out.table(Key::titled("extensions", "more to see"), |out| {
