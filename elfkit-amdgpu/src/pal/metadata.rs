@@ -21,7 +21,7 @@ const STRUCTURE: &str = "PAL metadata";
 
 /// The metadata of a PAL code object: a MessagePack document, or legacy register pairs.
 #[derive(Clone, Copy, Debug)]
-pub struct Metadata<'a>(Fields<'a>);
+pub struct Metadata<'a>(pub(super) Fields<'a>);
 
 impl<'a> Metadata<'a> {
     /// Reads a MessagePack document with `amdpal.` keys. Bytes after it are ignored.

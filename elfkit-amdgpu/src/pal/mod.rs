@@ -17,6 +17,7 @@
 //! ```
 
 mod describe;
+mod encode;
 mod fields;
 mod legacy;
 mod metadata;
@@ -26,8 +27,8 @@ mod shader;
 mod stage;
 
 pub(crate) use describe::{describe_hash, describe_version};
-pub(crate) use metadata::PIPELINES;
 pub use metadata::{Metadata, Pipelines};
+pub(crate) use metadata::{PIPELINES, VERSION};
 pub use pipeline::{ApiShaders, Functions, Pipeline, Stages};
 pub use register::{Register, Registers};
 pub use shader::{ApiShader, Function, HardwareMapping, Stage};
