@@ -63,7 +63,6 @@ impl Draft<'_> {
         let lacks_link = |section: &NewSection<'_>| {
             matches!(section.body, Body::Relocations(..) | Body::Group(..))
                 && section.link == Reference::Number(0)
-                && section.name.is_some()
         };
         if self.symbols.iter().skip(1).any(|symbol| !symbol.is_removed)
             || self.kept_sections().any(|(_, section)| lacks_link(section))

@@ -1,0 +1,89 @@
+//! From a list of changes to the edited file.
+
+use alloc::collections::BTreeMap;
+use alloc::vec::Vec;
+
+use hashbrown::HashMap;
+
+use super::extents::Extents;
+use super::holders::Holders;
+use super::placement::Placement;
+use super::splice::Splice;
+use super::{checks, load, names};
+use crate::error::Result;
+use crate::plugin::Plugin;
+use crate::read::elf::Elf;
+use crate::write::draft::Draft;
+use crate::write::refusal::refused;
+use crate::write::section::Body;
+use crate::write::sparse::Sparse;
+use crate::write::tables::Bodies;
+
+/// The changes that the draft does not show.
+#[derive(Debug, Default)]
+pub(super) struct Changes {
+    /// By file offset. They do not overlap.
+    pub(super) patches: BTreeMap<u64, Vec<u8>>,
+    pub(super) renamed_symbols: Vec<u32>,
+    pub(super) sets_flags: bool,
+    pub(super) old_section_names: HashMap<u32, Vec<u8>>,
+}
+
+pub(super) fn apply<'a>(
+    elf: Elf<'a>,
+    mut draft: Draft<'a>,
+    changes: Changes,
+    plugins: &[&dyn Plugin],
+) -> Result<Sparse<'a>> {
+    let draft = &mut draft;
+    let patches = changes.patches.into_iter().map(|(offset, bytes)| (offset, Sparse::of(bytes)));
+    let changes_symbols = |draft: &Draft<'_>| {
+        draft.symbols.len() > draft.original_symbols || draft.symbols.iter().any(|it| it.is_removed)
+    };
+    let changes_sections = changes.sets_flags
+        || draft.sections.iter().any(|section| {
+            section.is_removed || section.name.is_some() || !matches!(section.body, Body::Implied)
+        });
+    if !changes_sections && !changes_symbols(draft) && changes.renamed_symbols.is_empty() {
+        return Splice::whole(elf.data()).copy(patches.collect());
+    }
+
+    let sections = elf.sections()?;
+    if sections.is_empty() {
+        // Readers that find a few sections no longer look at the segments.
+        return Err(refused("file", "has no section headers, so its symbols can only be patched"));
+    }
+    let extents = Extents::of(elf)?;
+    load::groups(draft, sections, &extents);
+    draft.remove_dependents();
+    if let Some(slot) = draft.tables.section_names {
+        let kept = draft.section(draft.section_id(slot));
+        kept.map_err(|error| error.with_detail("by the ELF header"))?;
+    }
+    names::follow_renames(draft, changes.old_section_names)?;
+    let map = draft.number()?;
+    checks::nothing_new_is_loaded(draft)?;
+    checks::unique_definitions(draft, &changes.renamed_symbols)?;
+
+    let mut bodies = Bodies::default();
+    draft.encode_given(&map, &mut bodies)?;
+    checks::updates_fit(draft, sections, &extents)?;
+    draft.encode_relocations(&map, None, &mut bodies)?;
+    let symbol_table = draft.tables.symbols.filter(|&slot| map.sections.get(slot).is_some());
+    if let Some(slot) = symbol_table {
+        let is_stale = changes_symbols(draft) || slot as usize >= draft.original_sections;
+        if is_stale || map.sections.moves_originals || !changes.renamed_symbols.is_empty() {
+            draft.symbol_damage.clone().map_or(Ok(()), Err)?;
+            if is_stale {
+                draft.section_mut(draft.section_id(slot))?.info = None;
+            }
+            draft.encode_symbols(&map, &mut bodies)?;
+        }
+    }
+    draft.resolve_links(&map)?;
+    if map.sections.moves_originals || map.symbols.moves_originals {
+        Holders { map: &map, extents: &extents, plugins }.rewrite(draft, sections, &mut bodies)?;
+    }
+    names::encode(draft, elf, &extents, &mut bodies)?;
+    Placement::plan(draft, elf, &extents, bodies)?.assemble(draft, elf, &extents, &map, patches)
+}

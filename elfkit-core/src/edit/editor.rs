@@ -1,0 +1,194 @@
+//! A list of changes over the original bytes.
+
+use alloc::vec::Vec;
+use core::fmt;
+use core::ops::{Deref, DerefMut};
+
+use super::apply::{Changes, apply};
+use super::extents::{SpanSet, header_spans, span};
+use super::load;
+use crate::abi::{self, SectionFlags};
+use crate::error::{Error, ErrorKind, Result};
+use crate::name::Name;
+use crate::plugin::Plugin;
+use crate::read::RelocationEncoding;
+use crate::read::elf::Elf;
+use crate::write::refusal::refused;
+use crate::write::section::Body;
+use crate::write::{Contents, Draft, SectionId, SymbolId};
+
+/// Edits a file. Add, find and remove sections and symbols through the methods of [`Draft`].
+///
+/// With no change, the output is the input. Otherwise every holder of an index is rewritten, or
+/// writing fails, before its first byte, with the section or symbol that prevents the edit.
+pub struct Editor<'a> {
+    elf: Elf<'a>,
+    draft: Draft<'a>,
+    changes: Changes,
+    plugins: &'a [&'a dyn Plugin],
+}
+
+impl<'a> Editor<'a> {
+    /// Starts an edit. A damaged table fails only the changes that need it.
+    pub fn new(elf: Elf<'a>) -> Self {
+        Self { elf, draft: load::draft(elf), changes: Changes::default(), plugins: &[] }
+    }
+
+    /// Sets the plugins that [remap](Plugin::remap) the sections that core does not know.
+    ///
+    /// Renumbering the symbols of a clang object needs those of elfkit-llvm.
+    #[must_use]
+    pub fn with_plugins(self, plugins: &'a [&'a dyn Plugin]) -> Self {
+        Self { plugins, ..self }
+    }
+
+    /// Replaces a section's contents, which are stored uncompressed.
+    ///
+    /// A loaded section of a linked file must keep its size. The tables that the editor maintains
+    /// cannot be replaced: symbols, their names, section names, relocations and groups.
+    pub fn update_section(
+        &mut self,
+        section: SectionId,
+        contents: impl Into<Contents<'a>>,
+    ) -> Result<()> {
+        let (draft, slot) = (&mut self.draft, section.slot);
+        let kind = draft.section(section)?.section_type();
+        if matches!(kind, abi::SHT_NULL | abi::SHT_NOBITS) {
+            return Err(draft.blame(slot, refused("section", "has no contents to update")));
+        }
+        if matches!(
+            kind,
+            abi::SHT_SYMTAB | abi::SHT_DYNSYM | abi::SHT_SYMTAB_SHNDX | abi::SHT_GROUP
+        ) || RelocationEncoding::of(kind).is_some()
+            || [draft.tables.symbol_names, draft.tables.section_names].contains(&Some(slot))
+        {
+            return Err(
+                draft.blame(slot, refused("section", "is a table that the editor maintains"))
+            );
+        }
+        let original = self.elf.readable_sections().get(slot);
+        let compression = original.and_then(|section| section.compression().ok().flatten());
+        let section = draft.section_mut(section)?;
+        section.record.align = compression.map_or(section.record.align, |it| it.alignment);
+        section.record.flags &= !abi::SHF_COMPRESSED.0;
+        section.body = Body::Given(contents.into());
+        Ok(())
+    }
+
+    /// Renames a section, and the relocation section that is named after it.
+    pub fn rename_section(&mut self, section: SectionId, name: impl AsRef<[u8]>) -> Result<()> {
+        let old = self.draft.section_name(section.slot).as_bytes().to_vec();
+        self.draft.section_mut(section)?.name = Some(name.as_ref().to_vec());
+        self.changes.old_section_names.entry(section.slot).or_insert(old);
+        Ok(())
+    }
+
+    /// Sets a section's `sh_flags`, but for those that describe its structure, which are kept:
+    /// `SHF_GROUP`, `SHF_COMPRESSED`, `SHF_TLS`, `SHF_INFO_LINK` and `SHF_LINK_ORDER`.
+    ///
+    /// In a linked file the section must be unloaded and stay so.
+    pub fn set_section_flags(&mut self, section: SectionId, flags: SectionFlags) -> Result<()> {
+        let kept = abi::SHF_GROUP
+            | abi::SHF_COMPRESSED
+            | abi::SHF_TLS
+            | abi::SHF_INFO_LINK
+            | abi::SHF_LINK_ORDER;
+        let draft = &mut self.draft;
+        let old = draft.section(section)?.record;
+        let new = SectionFlags(old.flags & kept.0 | flags.0 & !kept.0);
+        if new.0 == old.flags {
+            return Ok(());
+        }
+        if draft.is_linked() && (new | SectionFlags(old.flags)).contains(abi::SHF_ALLOC) {
+            return Err(draft.blame(
+                section.slot,
+                refused("flags", "cannot change how a linked file is loaded"),
+            ));
+        }
+        if new.contains(abi::SHF_MERGE) && old.entry_size == 0 {
+            return Err(
+                draft.blame(section.slot, refused("flags", "SHF_MERGE needs an entry size"))
+            );
+        }
+        draft.section_mut(section)?.record.flags = new.0;
+        self.changes.sets_flags = true;
+        Ok(())
+    }
+
+    /// Renames a symbol of `.symtab`. `.dynsym` is loaded, and stays as it is.
+    pub fn rename_symbol(&mut self, symbol: SymbolId, name: impl AsRef<[u8]>) -> Result<()> {
+        let draft = &mut self.draft;
+        draft.symbol_mut(symbol)?;
+        let offset = draft.symbol_names.add(name.as_ref())?;
+        draft.symbol_mut(symbol)?.name = offset;
+        draft.name_index.insert(symbol.slot, draft.symbol_names.hash(name.as_ref()));
+        self.changes.renamed_symbols.push(symbol.slot);
+        Ok(())
+    }
+
+    /// Overwrites all of a symbol's bytes, as a runtime does to set a global before loading.
+    ///
+    /// The name is looked up in the original as by [`Elf::symbol`], so this needs neither `.symtab`
+    /// nor section headers.
+    pub fn patch_symbol(&mut self, name: impl AsRef<[u8]>, bytes: &[u8]) -> Result<()> {
+        let name = Name::new(name.as_ref());
+        let refuse = |problem| refused("symbol", problem).with_detail(name);
+        let missing =
+            || Error::new(ErrorKind::NotFound, "symbol", "is not defined").with_detail(name);
+        let definition = self.elf.symbol(name)?.ok_or_else(missing)?;
+        if definition.symbol().binding() == abi::STB_LOCAL {
+            // Refuses to choose among locals of one name.
+            self.draft.find_symbol(name)?;
+        }
+        let old = definition.bytes()?.and_then(|old| Some((self.elf.offset_of(old)?, old.len())));
+        let (offset, size) = old.ok_or_else(|| refuse("has no bytes in the file"))?;
+        if size != bytes.len() {
+            let sizes = format_args!("{name} has {size} bytes, not {}", bytes.len());
+            return Err(refused("patch", "has the wrong size").with_detail(sizes));
+        }
+        let place = span(offset, size as u64);
+        if SpanSet::new(header_spans(self.elf)).meets(&place) {
+            return Err(refuse("lies in the file's headers"));
+        }
+        let nearest = self.changes.patches.range(..place.end).next_back();
+        let nearest = nearest.map(|(&start, bytes)| span(start, bytes.len() as u64));
+        if nearest.is_some_and(|other| other.end > place.start && other != place) {
+            return Err(refuse("overlaps another symbol that is patched"));
+        }
+        if size != 0 {
+            self.changes.patches.insert(offset, bytes.to_vec());
+        }
+        Ok(())
+    }
+
+    /// The edited file.
+    pub fn into_bytes(self) -> Result<Vec<u8>> {
+        apply(self.elf, self.draft, self.changes, self.plugins)?.into_bytes()
+    }
+
+    /// Writes the edited file, without copying its unchanged parts in memory.
+    #[cfg(feature = "std")]
+    pub fn write_to(self, mut out: impl std::io::Write) -> Result<()> {
+        apply(self.elf, self.draft, self.changes, self.plugins)?.write_to(&mut out)
+    }
+}
+
+impl<'a> Deref for Editor<'a> {
+    type Target = Draft<'a>;
+
+    fn deref(&self) -> &Draft<'a> {
+        &self.draft
+    }
+}
+
+impl DerefMut for Editor<'_> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.draft
+    }
+}
+
+impl fmt::Debug for Editor<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Editor").field("draft", &self.draft).finish_non_exhaustive()
+    }
+}
