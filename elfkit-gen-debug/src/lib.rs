@@ -1,4 +1,54 @@
 //! Intel GPU binaries and the vISA debug info that maps VISA to GEN offsets.
+//!
+//! Intel's compiler lowers a kernel to vISA, whose instructions are numbered, and vISA to GEN
+//! machine code. A GEN offset counts bytes from the start of one kernel's code.
+//!
+//! # From a GEN offset to vISA, and back
+//!
+//! ```no_run
+//! use elfkit_gen_debug::VisaMap;
+//!
+//! let bytes = std::fs::read("OCL_asm0123_simd8_entry_0001.dbg")?;
+//! let map = VisaMap::parse(&bytes)?;
+//! if let Some(position) = map.locate(0x120) {
+//!     println!("{} {:?}", position.object().name(), position.visa_index());
+//!     println!("V33 is in {:?}", position.variable("V33")?);
+//! }
+//! for range in map.find("poly")?.ranges(39) {
+//!     println!("{range:#x?}");
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! # List the kernels of a binary
+//!
+//! ```no_run
+//! let bytes = std::fs::read("poly.zebin")?;
+//! for kernel in elfkit_gen_debug::Binary::parse(&bytes)?.kernels()? {
+//!     println!("{} SIMD {:?}", kernel.name(), kernel.simd_size());
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! # Write a blob
+//!
+//! ```
+//! use elfkit_gen_debug::{DebugInfo, Layout, MapEntry, Object, VisaMap};
+//!
+//! let mut kernel = Object::new("fill", 0);
+//! // Instructions 1 and 2, and the marker at the end of the code.
+//! kernel.index_map = vec![MapEntry::new(1, 0), MapEntry::new(2, 32), MapEntry::new(3, 48)];
+//! let bytes = DebugInfo::new(Layout::V4, vec![kernel]).to_bytes()?;
+//!
+//! let map = VisaMap::parse(&bytes)?;
+//! assert_eq!(map.locate(40).and_then(|position| position.visa_index()), Some(2));
+//! assert!(map.locate(48).is_none());
+//! # Ok::<(), elfkit_core::Error>(())
+//! ```
+//!
+//! # Features
+//!
+//! The crate is `no_std`. Blobs need `alloc`, and the containers need `yaml`. Both are on by default.
 
 #![no_std]
 #![forbid(unsafe_code)]

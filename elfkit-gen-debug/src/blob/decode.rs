@@ -36,20 +36,21 @@ impl<'a> DebugInfo<'a> {
         if cursor.u32() != Ok(MAGIC) {
             return Err(start.error(ErrorKind::WrongFormat, "the magic number is missing"));
         }
-        let mut furthest = start.malformed("no layout fits");
+        let mut furthest = (0, start.malformed("no layout fits"));
         let mut closest = Vec::new();
         for layout in Layout::NEWEST_FIRST {
-            let error = match (Reader { cursor, layout }).blob(max_padding) {
+            let mut reader = Reader { cursor, layout, unchecked: 0 };
+            let failure = match reader.blob(max_padding) {
                 Ok(info) => return Ok(info),
-                Err(error) => error,
+                Err(error) => (reader.cursor.position().saturating_sub(reader.unchecked), error),
             };
-            if error.offset() > furthest.offset() {
-                (furthest, closest) = (error, alloc::vec![layout]);
-            } else if error == furthest {
+            if failure.0 > furthest.0 {
+                (furthest, closest) = (failure, alloc::vec![layout]);
+            } else if failure == furthest {
                 closest.push(layout);
             }
         }
-        Err(name_layouts(furthest, &closest))
+        Err(name_layouts(furthest.1, &closest))
     }
 }
 
@@ -62,10 +63,13 @@ fn name_layouts(error: Error, closest: &[Layout]) -> Error {
 struct Reader<'a> {
     cursor: Cursor<'a>,
     layout: Layout,
+    /// The bytes read in which any value would do. A wrong layout can misread a length and pass
+    /// over many of them, so they do not count as progress.
+    unchecked: u64,
 }
 
 impl<'a> Reader<'a> {
-    fn blob(mut self, max_padding: usize) -> Result<DebugInfo<'a>> {
+    fn blob(&mut self, max_padding: usize) -> Result<DebugInfo<'a>> {
         let objects = self.list("vISA object list", Width::U16, OBJECT_SIZE, Self::object)?;
         let rest = self.cursor.rest();
         if rest.len() > max_padding || rest.iter().any(|&byte| byte != 0) {
@@ -82,7 +86,7 @@ impl<'a> Reader<'a> {
         Ok(Object {
             name,
             reloc_offset,
-            offset_map: self.list("vISA offset map", Width::U32, MAP_ENTRY_SIZE, Self::entry)?,
+            offset_map: self.offset_map()?,
             index_map: self.index_map(reloc_offset)?,
             variables: self.list("vISA variables", Width::U32, VARIABLE_SIZE, Self::variable)?,
             subroutines: self.list(
@@ -97,6 +101,13 @@ impl<'a> Reader<'a> {
 
     fn entry(&mut self) -> Result<MapEntry> {
         Ok(MapEntry { visa: self.cursor.u32()?, offset: self.cursor.u32()? })
+    }
+
+    fn offset_map(&mut self) -> Result<Vec<MapEntry>> {
+        self.list("vISA offset map", Width::U32, MAP_ENTRY_SIZE, |reader| {
+            reader.unchecked = reader.unchecked.saturating_add(MAP_ENTRY_SIZE as u64);
+            reader.entry()
+        })
     }
 
     fn index_map(&mut self, reloc_offset: u32) -> Result<Vec<MapEntry>> {
@@ -203,7 +214,9 @@ impl<'a> Reader<'a> {
 
     fn name(&mut self) -> Result<Name<'a>> {
         let length = self.number(self.layout.name_length())?;
-        self.cursor.bytes(length.into()).map(Name::new)
+        let name = self.cursor.bytes(length.into())?;
+        self.unchecked = self.unchecked.saturating_add(length.into());
+        Ok(Name::new(name))
     }
 
     fn number(&mut self, width: Width) -> Result<u32> {

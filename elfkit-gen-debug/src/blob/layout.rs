@@ -16,12 +16,12 @@ pub enum Layout {
     V4 = 4,
 }
 
-/// The size in bytes of a stored count or bound.
+/// The size of a stored count or bound.
 #[derive(Clone, Copy)]
 pub(super) enum Width {
-    U8 = 1,
-    U16 = 2,
-    U32 = 4,
+    U8,
+    U16,
+    U32,
 }
 
 impl Layout {

@@ -250,6 +250,10 @@ impl ChannelEnable {
     pub const fn new(frame_offset: u16, store_offset: u16) -> Self {
         Self { frame_offset, store_offset }
     }
+
+    pub(crate) fn is_saved(self) -> bool {
+        self.frame_offset != Self::NOT_SAVED.frame_offset
+    }
 }
 
 /// All that is saved from one place in the code on.

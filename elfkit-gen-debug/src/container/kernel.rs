@@ -16,6 +16,9 @@ pub struct Kernel<'a> {
     pub(super) name: Name<'a>,
     pub(super) simd_size: Option<u32>,
     pub(super) grf_count: Option<u32>,
+    pub(super) slm_size: Option<u32>,
+    pub(super) scratch_size: Option<u32>,
+    pub(super) required_work_group_size: Option<[u32; 3]>,
     pub(super) code: Option<&'a [u8]>,
     pub(super) section: Option<Section<'a>>,
     /// Damage to the debug data shows only to those who ask for it.
@@ -31,7 +34,17 @@ pub(super) struct DebugParts<'a> {
 
 impl<'a> Kernel<'a> {
     pub(super) fn new(name: Name<'a>) -> Self {
-        Self { name, simd_size: None, grf_count: None, code: None, section: None, debug: Ok(None) }
+        Self {
+            name,
+            simd_size: None,
+            grf_count: None,
+            slm_size: None,
+            scratch_size: None,
+            required_work_group_size: None,
+            code: None,
+            section: None,
+            debug: Ok(None),
+        }
     }
 
     /// Its name.
@@ -47,6 +60,21 @@ impl<'a> Kernel<'a> {
     /// The number of general registers of a thread, as stored. Some compilers store 0.
     pub fn grf_count(&self) -> Option<u32> {
         self.grf_count
+    }
+
+    /// The bytes of shared local memory that it declares, in a zebin.
+    pub fn slm_size(&self) -> Option<u32> {
+        self.slm_size
+    }
+
+    /// The bytes of scratch memory of a hardware thread, in a zebin.
+    pub fn scratch_size(&self) -> Option<u32> {
+        self.scratch_size
+    }
+
+    /// The work-group size that its source demands, in a zebin.
+    pub fn required_work_group_size(&self) -> Option<[u32; 3]> {
+        self.required_work_group_size
     }
 
     /// Its machine code, with its functions and padding. GEN offsets index this.
@@ -78,6 +106,13 @@ impl Describe for Kernel<'_> {
     fn describe(&self, out: &mut dyn Sink) -> Result<()> {
         out.field(Key::titled("simd_size", "simd"), self.simd_size);
         out.field(Key::titled("grf_count", "grf"), self.grf_count);
+        out.field(Key::titled("slm_size", "slm"), self.slm_size);
+        out.field(Key::titled("scratch_size", "scratch"), self.scratch_size);
+        match self.required_work_group_size {
+            _ if out.is_brief() => {}
+            Some(sizes) => out.items("required_work_group_size", sizes),
+            None => out.field("required_work_group_size", Value::Null),
+        }
         out.field(Key::titled("code_size", "code"), self.code.map(<[u8]>::len));
         out.field("name", Value::Symbol(self.name));
         Ok(())

@@ -83,15 +83,32 @@ impl<'a> Entries<'a> {
         let text = self.texts.get(name.as_bytes());
         let text =
             text.ok_or_else(|| self.error(entry, "a kernel has no section").with_detail(name))?;
-        let setting = |key| {
-            let node = entry.get("execution_env").and_then(|settings| settings.get(key));
-            node.map(|node| self.number(node)).transpose()
-        };
+        let setting = |key| entry.get("execution_env")?.get(key);
+        let number = |key| setting(key).map(|node| self.number(node)).transpose();
+        let work_group = setting("required_work_group_size").map(|node| self.dimensions(node));
         Ok(Kernel {
-            simd_size: setting("simd_size")?,
-            grf_count: setting("grf_count")?,
+            simd_size: number("simd_size")?,
+            grf_count: number("grf_count")?,
+            slm_size: number("slm_size")?.or(Some(0)),
+            scratch_size: Some(self.scratch_size(entry)?),
+            required_work_group_size: work_group.transpose()?,
             ..kernel_of(*text)?
         })
+    }
+
+    fn scratch_size(&self, entry: &Node<'_>) -> Result<u32> {
+        let buffers = entry.get("per_thread_memory_buffers").and_then(Node::as_list);
+        (buffers.unwrap_or_default().iter())
+            .filter(|buffer| buffer.get("type").and_then(Node::as_str) == Some("scratch"))
+            .filter_map(|buffer| buffer.get("size"))
+            .try_fold(0, |total, size| Ok(self.number(size)?.saturating_add(total)))
+    }
+
+    fn dimensions(&self, node: &Node<'_>) -> Result<[u32; 3]> {
+        match node.as_list() {
+            Some([x, y, z]) => Ok([self.number(x)?, self.number(y)?, self.number(z)?]),
+            _ => Err(self.error(node, "a work-group size is not three numbers")),
+        }
     }
 
     fn number(&self, node: &Node<'_>) -> Result<u32> {

@@ -4,7 +4,7 @@ use elfkit_core::Result;
 use elfkit_core::sink::{Sink, Value};
 
 use super::object_map::ObjectMap;
-use crate::blob::records::{ChannelEnable, Location, Object};
+use crate::blob::records::{Location, Object};
 
 pub(super) fn describe(map: ObjectMap<'_, '_>, out: &mut dyn Sink) -> Result<()> {
     let (object, extent) = (map.stored(), map.extent());
@@ -82,13 +82,10 @@ fn frame(object: &Object<'_>, out: &mut dyn Sink) -> Result<()> {
     let rows = values.into_iter().flat_map(|(what, intervals)| {
         intervals.iter().flatten().map(move |i| (what, i.start, Some(i.end), i.location))
     });
-    let channel_enable = frame
-        .channel_enable
-        .filter(|save| save.frame_offset != ChannelEnable::NOT_SAVED.frame_offset)
-        .map(|save| {
-            let location = Location::Frame(save.frame_offset.into());
-            ("channel enable", save.store_offset.into(), None, location)
-        });
+    let channel_enable = frame.channel_enable.filter(|save| save.is_saved()).map(|save| {
+        let location = Location::Frame(save.frame_offset.into());
+        ("channel enable", save.store_offset.into(), None, location)
+    });
     table("frame", rows.chain(channel_enable), out, |(what, start, end, location), out| {
         out.field("value", what);
         out.field("from", in_kernel(object, start));

@@ -24,31 +24,40 @@ pub(crate) struct IntelFlags {
 }
 
 impl Flags for IntelFlags {
-    fn reads_input(&self) -> bool {
-        self.gen_debug || !self.visa_index.is_empty()
+    fn reads_elf(&self) -> bool {
+        self.gen_debug
+    }
+
+    fn also_reads(&self, data: &[u8]) -> bool {
+        BinaryKind::of(data).is_some()
     }
 
     fn dump_elf(&self, elf: &Elf<'_>, shared: &Shared, out: &mut Output) {
-        if shared.all && !self.gen_debug && BinaryKind::of(elf.data()).is_some() {
+        let is_wanted = self.gen_debug || (shared.all && self.also_reads(elf.data()));
+        if is_wanted && !self.shows_attached(shared) {
             out.plugin(KEY, elf);
         }
     }
 
+    fn reads_input(&self) -> bool {
+        self.gen_debug || !self.visa_index.is_empty()
+    }
+
     fn dump_input(&self, input: &Input<'_>, out: &mut Output) {
-        let is_elf = input.data.starts_with(&Elf::MAGIC);
-        let is_intel = BinaryKind::of(input.data).is_some();
-        let describes = self.gen_debug || (input.shared.all && is_intel && !is_elf);
-        if is_elf && !is_intel && self.gen_debug && self.visa_index.is_empty() {
-            if let Some(elf) = out.check(Elf::parse(input.data)) {
-                out.plugin(KEY, &elf);
-            }
-        } else if describes || !self.visa_index.is_empty() {
+        let is_raw = self.also_reads(input.data) && !input.data.starts_with(&Elf::MAGIC);
+        let is_wanted = self.gen_debug || input.shared.all;
+        let describes = (is_wanted && is_raw) || self.shows_attached(input.shared);
+        if describes || !self.visa_index.is_empty() {
             self.dump_binary(input, describes, out);
         }
     }
 }
 
 impl IntelFlags {
+    fn shows_attached(&self, shared: &Shared) -> bool {
+        self.gen_debug && !shared.visa_debug.is_empty()
+    }
+
     fn dump_binary(&self, input: &Input<'_>, describes: bool, out: &mut Output) {
         let Some(binary) = out.check(Binary::parse(input.data)) else { return };
         let paths = &input.shared.visa_debug;
