@@ -167,7 +167,9 @@ fn every_instruction_has_the_index_and_subroutine_of_the_assembly() {
             } else if line.starts_with([' ', '(']) && offset < kernel.extent().end {
                 let position = map.locate(offset.into()).unwrap();
                 assert_eq!(position.subroutine().map(|s| s.name.to_string()), label, "{line}");
-                if let Some((_, index)) = line.rsplit_once("// $") {
+                if let Some(index) =
+                    line.split("// $").nth(1).and_then(|rest| rest.split(' ').next())
+                {
                     assert_eq!(position.visa_index(), index.parse().ok(), "{offset:#x} {line}");
                 }
                 offset += if line.contains("Compacted") { 8 } else { 16 };
