@@ -1,4 +1,56 @@
 //! Find GPU images, list their kernels and symbolize addresses, across vendors.
+//!
+//! [`Input`] opens any file by its content: a host library or object, an archive, an offload
+//! container, a plain code object, a profiler capture or Intel's debug data.
+//!
+//! # From a fat binary to launch settings
+//!
+//! ```no_run
+//! use elfkit_gpu::{Device, Input};
+//!
+//! let bytes = std::fs::read("libsolver.so")?;
+//! let selection = Input::parse(&bytes)?.select(&Device::parse("gfx90a:sramecc+:xnack-")?)?;
+//! if let Some(why) = selection.shortfall() {
+//!     eprintln!("{why}");
+//! }
+//! for image in selection.images() {
+//!     for kernel in image.kernels()? {
+//!         println!("{}: {:?} bytes of arguments", kernel.name(), kernel.arguments_size());
+//!         if let Some(openmp) = kernel.openmp()? {
+//!             println!("  {} threads, {} mode", openmp.workgroup_size(), openmp.mode().name());
+//!         }
+//!     }
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! # Every image of a file
+//!
+//! ```no_run
+//! let bytes = std::fs::read("libdevice.a")?;
+//! for image in elfkit_gpu::Input::parse(&bytes)?.images() {
+//!     let image = image?;
+//!     println!("{:?} in {:?}: {} bytes", image.target(), image.member(), image.data().len());
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! # Kernels that spill, for any GPU
+//!
+//! ```no_run
+//! let bytes = std::fs::read("librocrand.so.1")?;
+//! for image in elfkit_gpu::Input::parse(&bytes)?.device_code() {
+//!     for kernel in image?.kernels()?.iter().filter(|kernel| kernel.spills() == Some(true)) {
+//!         let name = kernel.name();
+//!         println!("{}", elfkit_gpu::demangle(name).unwrap_or(name.to_string()));
+//!     }
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! # Addresses to source lines
+//!
+//! See [`symbolize`].
 
 #![forbid(unsafe_code)]
 

@@ -57,7 +57,11 @@ fn describe_briefly(kernel: &hsa::Kernel<'_>, out: &mut dyn Sink) -> Result<()> 
     }
     out.field("lds", kernel.lds_size());
     out.field("wave", kernel.wavefront_size());
-    out.field("wg", kernel.max_workgroup_size());
+    // An OpenMP kernel's launch size stands in its own column.
+    out.field(
+        "wg",
+        kernel.max_workgroup_size().filter(|_| !matches!(kernel.openmp(), Ok(Some(_)))),
+    );
     let occupancy = kernel.occupancy();
     out.field("occ", occupancy.map(|occupancy| occupancy.waves()));
     out.field("limit", occupancy.and_then(|occupancy| occupancy.limit()).map(hsa::Resource::name));

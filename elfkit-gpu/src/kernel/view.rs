@@ -107,11 +107,10 @@ impl<'a> Kernel<'a> {
         }
     }
 
-    /// Whether the compiler is known to have run out of registers.
-    pub fn spills(&self) -> bool {
-        self.hsa().is_some_and(|kernel| {
-            kernel.vgpr_spill_count().max(kernel.sgpr_spill_count()) > Some(0)
-        })
+    /// Whether the compiler ran out of registers.
+    pub fn spills(&self) -> Option<bool> {
+        let kernel = self.hsa()?;
+        kernel.vgpr_spill_count().max(kernel.sgpr_spill_count()).map(|count| count > 0)
     }
 
     /// The bytes of static shared memory for each work-group: AMD's LDS, Intel's SLM.

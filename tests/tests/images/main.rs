@@ -3,6 +3,7 @@
 mod choice;
 mod containers;
 mod inputs;
+mod kernels;
 mod walk;
 
 use elfkit_core::Result;

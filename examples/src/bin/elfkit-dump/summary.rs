@@ -9,7 +9,7 @@ use elfkit_core::abi::{DT_SONAME, ET_CORE, ET_DYN, ET_EXEC, ET_REL, PT_INTERP};
 use elfkit_core::sink::{Describe, Key, Shape, Sink, Value};
 use elfkit_core::{Elf, Error, ErrorKind, Name, Result};
 use elfkit_gen_debug::BinaryKind;
-use elfkit_gpu::{Content, Fit, Image, InputKind};
+use elfkit_gpu::{Content, Fit, Image, InputKind, Kernel};
 
 use crate::flags::Input;
 use crate::images::{counted, describe_fit, dump_shortfall, each_image, heading, open};
@@ -123,7 +123,7 @@ struct Target {
     numbers: Vec<usize>,
     size: usize,
     kernels: Option<usize>,
-    spilling: usize,
+    spilling: Option<usize>,
     fit: Option<Fit>,
 }
 
@@ -157,7 +157,9 @@ impl<'a> Survey<'a> {
             target.numbers.push(index);
             target.size += image.data().len();
             target.kernels = is_readable.then(|| target.kernels.unwrap_or(0) + found.len());
-            target.spilling += found.iter().filter(|kernel| kernel.spills()).count();
+            for spills in found.iter().filter_map(Kernel::spills) {
+                *target.spilling.get_or_insert(0) += usize::from(spills);
+            }
             target.fit = target.fit.filter(|fit| fit.is_selected()).or(fit);
             if let Ok(elf) = image.elf() {
                 self.add_plugins(&elf, "--image N ");
@@ -212,8 +214,7 @@ impl<'a> Survey<'a> {
                 out.field("content", *content);
                 out.field("size", target.size);
                 out.field(Key::titled("kernel_count", "kernels"), target.kernels);
-                let spilling = target.kernels.and(Some(target.spilling));
-                out.field(Key::titled("spilling_count", "spilling"), spilling);
+                out.field(Key::titled("spilling_count", "spilling"), target.spilling);
                 if !out.is_brief() {
                     out.items("images", target.numbers.iter().copied());
                     return Ok(());
