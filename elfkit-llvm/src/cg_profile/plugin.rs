@@ -1,11 +1,15 @@
 //! Printing a profile, and keeping it right through edits.
 
-use elfkit_core::abi::{Machine, SectionType};
-use elfkit_core::plugin::{Decode, Plugin};
-use elfkit_core::sink::{Describe, Key, Sink, Value};
-use elfkit_core::{Elf, Result};
+use alloc::vec::Vec;
 
-use super::decode::{CallGraphProfile, STALE, is_profile};
+use elfkit_core::abi::{Machine, SectionType};
+use elfkit_core::plugin::{Decode, Plugin, Remap};
+use elfkit_core::read::Section;
+use elfkit_core::sink::{Describe, Key, Sink, Value};
+use elfkit_core::write::{Encoder, IndexMap};
+use elfkit_core::{Elf, Error, ErrorKind, Result};
+
+use super::decode::{CallGraphProfile, Encoding, STALE, WHAT, is_profile};
 use crate::sections::has_section;
 
 const KEY: Key<'_> = Key::titled("cg_profile", "call-graph profile");
@@ -66,4 +70,32 @@ impl Plugin for CallGraphProfilePlugin {
     fn section_type_name(&self, _: Machine, section_type: SectionType) -> Option<&'static str> {
         crate::abi::section_type_name(section_type)
     }
+
+    fn remap(&self, section: &Section<'_>, map: &IndexMap) -> Result<Remap> {
+        match Encoding::of(section.section_type()) {
+            None => Ok(Remap::Unclaimed),
+            Some(Encoding::Tuples) if map.renumbers_symbols_of(section.link()) => {
+                remap_tuples(section, map).map(Remap::Rewritten)
+            }
+            // The editor rewrites relocations itself, and stale tuples stay stale.
+            Some(_) => Ok(Remap::Unchanged),
+        }
+    }
+}
+
+fn remap_tuples(section: &Section<'_>, map: &IndexMap) -> Result<Vec<u8>> {
+    let mut old = section.cursor(WHAT)?;
+    let mut new = Encoder::new(old.format());
+    while !old.is_empty() {
+        for index in [old.u32()?, old.u32()?] {
+            let moved = map.symbol(index).map_err(|error| error.in_section(section.index()))?;
+            new.u32(moved.ok_or_else(|| {
+                let name = section.linked_symbol_name(index).unwrap_or_default();
+                let error = Error::new(ErrorKind::InvalidRequest, WHAT, "names a removed symbol");
+                error.in_section(section.index()).with_value(index.into()).with_detail(name)
+            })?);
+        }
+        new.u64(old.u64()?);
+    }
+    Ok(new.into_bytes())
 }

@@ -92,9 +92,9 @@ impl LlvmFlags {
         let mut program = Program::new();
         for input in inputs {
             for_each_object(input, out, |elf, _| {
-                // One damaged profile does not sink the others.
-                elf.decode::<CallGraphProfile<'_>>()?
-                    .map_or(Ok(()), |found| found.check_fresh())?;
+                // Checking each profile here keeps a damaged one from sinking the others.
+                let Some(profile) = elf.decode::<CallGraphProfile<'_>>()? else { return Ok(()) };
+                profile.check_fresh()?;
                 program.add(input.path.display(), elf)
             });
         }
@@ -133,6 +133,9 @@ impl LlvmFlags {
         };
         for name in &order.unknown_names {
             eprintln!("elfkit-dump: warning: no object has the symbol {name}");
+        }
+        if order.symbols.is_empty() {
+            eprintln!("elfkit-dump: warning: no edge joins two functions of these objects");
         }
         if out.is_json() {
             out.part(|out| {

@@ -1,0 +1,11 @@
+//! LLVM's sections and call-graph profiles.
+
+mod address_map;
+mod common;
+mod damage;
+mod inject;
+mod order;
+mod profile;
+mod small_sections;
+mod text;
+mod write;
