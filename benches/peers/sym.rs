@@ -1,5 +1,78 @@
-//! Rows.
+//! Addresses to lines.
 
-use crate::harness::Table;
+use std::fs::{self, File};
+use std::path::Path;
+use std::process::Command;
 
-pub(crate) fn rows(_table: &mut Table) {}
+use elfkit_core::Elf;
+use elfkit_core::abi::STT_FUNC;
+use elfkit_core::plugin::BuildId;
+use serde_json::Value;
+
+use crate::harness::{Row, Table};
+use crate::inputs::{LIBC, Random, map};
+use crate::process::{cpu_time, elfkit_dump, output};
+
+const ADDRESSES: usize = 100_000;
+
+/// Where Debian's libc6-dbg puts it, and llvm-symbolizer looks for it.
+fn libc_debug_file() -> String {
+    let libc = map(LIBC);
+    let id = Elf::parse(&libc).unwrap().decode::<BuildId<'_>>().unwrap().unwrap().to_string();
+    format!("/usr/lib/debug/.build-id/{}/{}.debug", &id[..2], &id[2..])
+}
+
+/// Random places in random functions, one a line.
+fn addresses(debug_file: &str) -> String {
+    let data = map(debug_file);
+    let symbols = Elf::parse(&data).unwrap().symbols().unwrap();
+    let functions: Vec<_> = symbols
+        .iter()
+        .filter(|symbol| symbol.symbol_type() == STT_FUNC && symbol.size() > 0)
+        .collect();
+    let mut random = Random::new();
+    let address = |_| {
+        let function = random.choose(&functions);
+        format!("{:#x}\n", function.address() + random.below(function.size()))
+    };
+    (0..ADDRESSES).map(address).collect()
+}
+
+/// Of the line and column of every frame that has a line, in order.
+fn checksum(json_lines: &str, [frames, line, column]: [&str; 3]) -> u64 {
+    let mut sum = 0_u64;
+    for answer in json_lines.lines().map(|text| serde_json::from_str::<Value>(text).unwrap()) {
+        for frame in answer[frames].as_array().unwrap() {
+            let [line, column] = [line, column].map(|key| frame[key].as_u64().unwrap_or(0));
+            if line != 0 {
+                sum = sum.wrapping_mul(31).wrapping_add(line << 16 | column);
+            }
+        }
+    }
+    sum
+}
+
+pub(crate) fn rows(table: &mut Table) {
+    let (folder, debug_file) = (tempfile::tempdir().unwrap(), libc_debug_file());
+    let list = folder.path().join("addresses");
+    fs::write(&list, addresses(&debug_file)).unwrap();
+    let command = |program: &Path, arguments: &[&str]| {
+        let mut command = Command::new(program);
+        command.args(arguments).stdin(File::open(&list).unwrap());
+        command
+    };
+    // Each reads the list from standard input and prints its default text, frames included.
+    let peer = || {
+        command("llvm-symbolizer-22".as_ref(), &["--relativenames", "--no-demangle", "-e", LIBC])
+    };
+    let ours = || command(elfkit_dump(), &["--addr-file", "-", "--debug-file", &debug_file, LIBC]);
+    let peer_sum =
+        checksum(&output(peer().arg("--output-style=JSON")), ["Symbol", "Line", "Column"]);
+    let our_sum = checksum(&output(ours().arg("--json")), ["frames", "line", "column"]);
+    table.compare_rounds(
+        Row { name: "15 100,000 addresses to lines, libc (CPU)", goal: 2.0, operations: 1 },
+        "llvm-symbolizer-22",
+        || (cpu_time(&mut peer()), peer_sum),
+        || (cpu_time(&mut ours()), our_sum),
+    );
+}

@@ -79,7 +79,10 @@ pub(in crate::symbolize) fn read_zebin(elf: &Elf<'_>, limits: Limits) -> Result<
 fn add_functions(image: &mut Image, elf: &Elf<'_>, texts: &Texts<'_>) -> Result<()> {
     let mut by_space = vec![Vec::new(); image.spaces.len()];
     for symbol in elf.symbols()?.iter().filter(|symbol| symbol.symbol_type() == STT_FUNC) {
-        let Some(space) = texts.holding(&symbol) else { continue };
+        // Older compilers give this type to the label that ends the kernel's prologue too.
+        let Some(space) = texts.holding(&symbol).filter(|_| !symbol.has_name("_entry")) else {
+            continue;
+        };
         let code = &image.entries[space].addresses;
         // In a relocated copy, a value may be an address or still an offset.
         let base = if code.contains(&symbol.value()) { 0 } else { code.start };

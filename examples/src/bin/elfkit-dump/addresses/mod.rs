@@ -100,10 +100,10 @@ impl Flags for AddressFlags {
                 }
             }
         };
-        if !out.is_json() {
+        if !out.is_json() && !resolver.answers_in_rows() {
             return queries.for_each(|(text, place)| answer(text, place, out));
         }
-        out.nest("addresses", Shape::List, |out| {
+        out.nest("addresses", Shape::Table, |out| {
             for (text, place) in queries {
                 out.nest("", Shape::Map, |out| answer(text, place, out));
             }

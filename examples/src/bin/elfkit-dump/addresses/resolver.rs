@@ -3,6 +3,7 @@
 use std::fmt::Write;
 use std::path::Path;
 
+use elfkit_amdgpu::capture::{AddressIndex, Capture, Rdf};
 use elfkit_core::sink::{Describe, Sink, Value};
 use elfkit_core::{ErrorKind, Name, Result};
 use elfkit_gpu::symbolize::{Answer, SourceLine, Symbolizer};
@@ -15,6 +16,8 @@ use crate::summary;
 
 pub(super) enum Resolver {
     Image(Box<Symbolizer>),
+    /// With the time of `--at`.
+    Capture(AddressIndex, Option<u64>),
 }
 
 impl Resolver {
@@ -24,6 +27,12 @@ impl Resolver {
         at: Option<&str>,
         out: &mut Output,
     ) -> Option<Self> {
+        if Capture::matches(input.data) || Rdf::matches(input.data) {
+            if debug_file.is_some() || !input.shared.visa_debug.is_empty() {
+                out.fail("--debug-file and --visa-debug do not apply to an RGP capture");
+            }
+            return Self::for_capture(input, at, out);
+        }
         if at.is_some() {
             out.fail("--at applies only to an RGP capture");
         }
@@ -44,31 +53,66 @@ impl Resolver {
         Some(Self::Image(Box::new(symbolizer)))
     }
 
+    fn for_capture(input: &Input<'_>, at: Option<&str>, out: &mut Output) -> Option<Self> {
+        let time = at.map(|text| {
+            text.trim().parse().map_err(|_| format!("--at: `{text}` is not a decimal CPU time"))
+        });
+        let time = out.check(time.transpose())?;
+        let index = out.check(AddressIndex::parse(input.data, input.shared.limits))?;
+        index.errors().iter().for_each(|error| out.fail(error));
+        Some(Self::Capture(index, time))
+    }
+
+    /// Whether each answer is a map in text too, and not a few lines.
+    pub(super) fn answers_in_rows(&self) -> bool {
+        matches!(self, Self::Capture(..))
+    }
+
     /// Fills the open map. A refused query gets an empty answer, so that the rest stay in step.
     pub(super) fn answer(&self, text: &str, out: &mut Output) -> Result<(), Failure> {
         let query = Query::parse(text);
-        let address = query.as_ref().ok().filter(|query| query.symbol.is_none());
-        let address = address.map(|query| query.offset);
-        let mut result = Ok(());
         match self {
-            Self::Image(symbolizer) => {
-                let answer = query.and_then(|query| look_up(symbolizer, query));
-                let shown = *answer.as_ref().unwrap_or(&symbolizer.resolve(u64::MAX));
-                let demangles = out.demangles();
-                out.part(|out| {
-                    result = if out.is_brief() {
-                        print(text, &shown, demangles, out)
-                    } else {
-                        out.field("address", address.map(Value::Hex));
-                        shown.describe(out)
-                    };
-                    Ok(())
+            Self::Image(symbolizer) => answer_in_image(symbolizer, text, query, out),
+            Self::Capture(index, time) => {
+                let address = query.and_then(|query| match query.symbol {
+                    None => Ok(query.offset),
+                    Some(_) => Err(Failure::query("a capture takes GPU addresses, without a name")),
                 });
-                answer?;
+                out.part(|out| match &address {
+                    Ok(address) => index.resolve(*address, *time).describe(out),
+                    Err(_) => {
+                        out.field("address", Value::Null);
+                        Ok(())
+                    }
+                });
+                address.map(drop)
             }
         }
-        result.map_err(Failure::Image)
     }
+}
+
+fn answer_in_image(
+    symbolizer: &Symbolizer,
+    text: &str,
+    query: Result<Query<'_>, Failure>,
+    out: &mut Output,
+) -> Result<(), Failure> {
+    let address = query.as_ref().ok().filter(|query| query.symbol.is_none());
+    let address = address.map(|query| Value::Hex(query.offset));
+    let answer = query.and_then(|query| look_up(symbolizer, query));
+    // No code lies at the last address.
+    let shown = answer.as_ref().map_or_else(|_| symbolizer.resolve(u64::MAX), |answer| *answer);
+    let (demangles, mut result) = (out.demangles(), Ok(()));
+    out.part(|out| {
+        result = if out.is_brief() {
+            print(text, &shown, demangles, out)
+        } else {
+            out.field("address", address);
+            shown.describe(out)
+        };
+        Ok(())
+    });
+    answer.and(result.map_err(Failure::Image))
 }
 
 fn attach(path: &Path, out: &mut Output, attach: impl FnOnce(&[u8]) -> Result<()>) {
@@ -88,7 +132,7 @@ fn look_up<'a>(symbolizer: &'a Symbolizer, query: Query<'_>) -> Result<Answer<'a
     }
 }
 
-/// One line for the address, and one more for each frame if it has more to say.
+/// One line for the address, and one for each frame unless the symbol is the only one.
 fn print(query: &str, answer: &Answer<'_>, demangles: bool, out: &mut dyn Sink) -> Result<()> {
     let name = |name: Name<'_>| {
         let readable = demangles.then(|| elfkit_gpu::demangle(name)).flatten();
@@ -101,7 +145,13 @@ fn print(query: &str, answer: &Answer<'_>, demangles: bool, out: &mut dyn Sink) 
     if line != query {
         line = format!("{query:.200}  {line}");
     }
-    if let Ok(Some(source)) = answer.source() {
+    let frames = answer.frames();
+    let symbol = answer.symbol().map(|symbol| symbol.name());
+    let listed = match frames.as_deref().unwrap_or_default() {
+        [only] if only.function() == symbol => &[],
+        all => all,
+    };
+    if let ([], Ok(Some(source))) = (listed, answer.source()) {
         line += "  ";
         line += &place(source);
     }
@@ -113,18 +163,13 @@ fn print(query: &str, answer: &Answer<'_>, demangles: bool, out: &mut dyn Sink) 
         }
     }
     out.remark(format_args!("{line}"));
-    let frames = answer.frames()?;
-    let symbol = answer.symbol().map(|symbol| symbol.name());
-    if frames.len() == 1 && frames[0].function() == symbol {
-        return Ok(());
-    }
-    for (depth, frame) in frames.iter().enumerate() {
+    for (depth, frame) in listed.iter().enumerate() {
         let function = frame.function().map_or("??".to_owned(), name);
         let source = frame.source().map_or("??".to_owned(), place);
         let relation = if depth == 0 { "in" } else { "inlined into" };
         out.remark(format_args!("    {relation} {function} at {source}"));
     }
-    Ok(())
+    frames.map(drop)
 }
 
 fn place(source: SourceLine<'_>) -> String {

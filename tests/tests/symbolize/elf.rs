@@ -1,0 +1,132 @@
+//! AMDGPU and host files. The expected frames are llvm-symbolizer's.
+
+use std::path::Path;
+
+use elfkit_core::{ErrorKind, Limits};
+use elfkit_gpu::symbolize::{LoadedImages, Symbolizer};
+use elfkit_tests::fixture;
+
+use crate::support::{frames, open, place, position};
+
+const INLINED: [&str; 3] = [
+    "_ZN6shapes6squareIiEET_S1_ at ./include/shapes.h:5:55",
+    "_ZN6shapes4normIiEET_S1_S1_ at ./include/shapes.h:8:22",
+    "_Z6lengthii at small.cpp:4:10",
+];
+
+#[test]
+fn inlined_frames_in_a_code_object() {
+    let image = open("offload/dwarf5.co");
+    let expected = [
+        "blend at src/kernels.cl:7:17",
+        "__clang_ocl_kern_imp_axpy at src/kernels.cl:14:10",
+        "axpy at src/kernels.cl:12:84",
+    ];
+    assert_eq!(frames(image.resolve(0x2c54)), expected);
+    assert_eq!(frames(image.symbol("axpy").unwrap().resolve(0x54)), expected);
+    assert_eq!(image.symbol("axp").unwrap_err().kind(), ErrorKind::NotFound);
+}
+
+#[test]
+fn every_form_of_dwarf_in_a_code_object() {
+    for (file, address, symbol, line) in [
+        ("dwarf5.co", 0x2b00, "cube+0x0", 10),
+        ("dwarf4.co", 0x2800, "axpy+0x0", 0),
+        ("dwarf4.co", 0x2814, "axpy+0x14", 14),
+        ("dwarf5-rel.o", 0, "cube+0x0", 10),
+        ("dwarf5-rel.o", 0x108, "axpy+0x8", 14),
+        ("dwarf5-zlib.co", 0x2c08, "axpy+0x8", 14),
+    ] {
+        let image = open(&format!("offload/{file}"));
+        let answer = image.resolve(address);
+        let source = answer.source().unwrap().unwrap();
+        assert_eq!(position(answer).unwrap(), symbol, "{file}");
+        assert_eq!(
+            (source.file().unwrap(), source.line()),
+            ("src/kernels.cl".into(), line),
+            "{file}"
+        );
+    }
+}
+
+#[test]
+fn without_debug_info_the_symbol_is_the_only_frame() {
+    assert_eq!(frames(open("offload/v4-gfx1030.co").resolve(0x2904)), ["tile at ??:0:0"]);
+    for file in ["v2-gfx803.co", "no-sections.co"] {
+        let image = open(&format!("offload/{file}"));
+        assert_eq!(position(image.symbol("axpy").unwrap().resolve(8)).unwrap(), "axpy+0x8");
+    }
+}
+
+#[test]
+fn addresses_outside_all_code_are_empty() {
+    let image = open("symbolize/small");
+    // The discarded function's DWARF is at 0, padding follows `length`, and data is at 0x2368.
+    for answer in image.resolve_batch(&[0, 1, 0x135c, 0x2368, u64::MAX]) {
+        assert_eq!((position(answer), frames(answer)), (None, vec![]));
+    }
+    assert!(image.symbol("main").unwrap().resolve(u64::MAX).symbol().is_none());
+}
+
+#[test]
+fn names_are_demangled_and_paths_completed_on_request() {
+    let image = open("symbolize/small");
+    let answer = image.resolve(0x1353);
+    assert_eq!(frames(answer), INLINED);
+    assert_eq!(answer.symbol().unwrap().demangled(), "length(int, int)");
+    let innermost = answer.frames().unwrap()[0];
+    assert_eq!(innermost.demangled().unwrap(), "int shapes::square<int>(int)");
+    let source = innermost.source().unwrap();
+    assert_eq!(source.compilation_directory().unwrap(), "/build");
+    assert_eq!(source.full_path().unwrap(), Path::new("/build/include/shapes.h"));
+}
+
+#[test]
+fn the_sections_of_an_unlinked_file_are_told_apart() {
+    let image = open("symbolize/small-i386.o");
+    for (function, line) in [("_Z6lengthii", 3), ("_Z6unusedi", 7), ("main", 9)] {
+        let symbol = image.symbol(function).unwrap();
+        assert_eq!(frames(symbol.resolve(0)), [format!("{function} at small.cpp:{line}:0")]);
+        assert!(frames(symbol.resolve(symbol.size() + 1)).is_empty());
+    }
+}
+
+#[test]
+fn a_debug_file_must_be_the_images_own() {
+    let mut image = open("symbolize/small-stripped");
+    for wrong in ["symbolize/other.debug", "offload/dwarf5.co", "elf/x86_64.o"] {
+        let error = image.attach_debug_file(&fixture(wrong)).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::InvalidRequest, "{wrong}");
+    }
+    assert!(image.symbol("main").is_err() && frames(image.resolve(0x1353)).is_empty());
+    image.attach_debug_file(&fixture("symbolize/small.debug")).unwrap();
+    assert_eq!(frames(image.resolve(0x1353)), INLINED);
+    assert!(image.symbol("main").is_ok());
+
+    let without_build_id =
+        open("offload/dwarf5.co").attach_debug_file(&fixture("offload/dwarf4.co"));
+    assert_eq!(without_build_id.unwrap_err().kind(), ErrorKind::InvalidRequest);
+}
+
+#[test]
+fn the_limit_on_inflating_leaves_the_symbol() {
+    let limits = Limits::default().with_max_inflated_size(16);
+    let image = Symbolizer::parse_with_limits(&fixture("offload/dwarf5-zlib.co"), limits).unwrap();
+    assert_eq!(position(image.resolve(0x2c08)).unwrap(), "axpy+0x8");
+    assert_eq!(image.resolve(0x2c08).source().unwrap_err().kind(), ErrorKind::LimitExceeded);
+}
+
+#[test]
+fn threads_share_a_map() {
+    let mut images = LoadedImages::new();
+    images.load(0, open("symbolize/small")).unwrap();
+    std::thread::scope(|threads| {
+        for _ in 0..4 {
+            threads.spawn(|| {
+                let (_, answer) = images.resolve(0x1353).unwrap();
+                assert_eq!(place(answer.source().unwrap()), "./include/shapes.h:5:55");
+                assert_eq!(frames(answer), INLINED);
+            });
+        }
+    });
+}

@@ -1,0 +1,8 @@
+//! The symbolizer and the map of loaded images.
+
+mod damage;
+mod elf;
+mod intel;
+mod loaded;
+mod oracles;
+mod support;
