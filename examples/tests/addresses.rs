@@ -29,7 +29,7 @@ fn text_shows_inlined_frames() {
         "    in int shapes::square<int>(int) at ./include/shapes.h:5:55",
         "    inlined into int shapes::norm<int>(int, int) at ./include/shapes.h:8:22",
         "    inlined into length(int, int) at small.cpp:4:10",
-        "main+0  main+0x0  small.cpp:9:0",
+        "main+0  main+0x0  small.cpp:9:59",
         "0  ??",
     ];
     assert_eq!(text.lines().collect::<Vec<_>>(), expected);

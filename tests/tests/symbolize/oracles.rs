@@ -45,7 +45,9 @@ fn assert_frames_equal_llvms(file: &Path, image: &Symbolizer, build: &str) {
         let lines: Vec<&str> = answer.lines().collect();
         let mut expected: Vec<String> = lines.chunks(2).map(|frame| frame.join(" at ")).collect();
         // Without lines, llvm-symbolizer shows the symbol table's file symbol as the source.
-        if let [function, "crtstuff.c:0:0"] | [function @ "__clang_call_terminate", _] = lines[..] {
+        if let [function, "crtstuff.c:0:0" | "ld-temp.o:0:0"]
+        | [function @ "__clang_call_terminate", _] = lines[..]
+        {
             expected = vec![format!("{function} at ??:0:0")];
         }
         expected.retain(|frame| frame != "?? at ??:0:0");
