@@ -1,4 +1,44 @@
 //! AMDGPU code objects, OpenMP kernel globals, PAL metadata and RGP captures.
+//!
+//! | Module | Job | Needs |
+//! |---|---|---|
+//! | [`target`] | Target IDs, and which images run on which devices | |
+//! | [`openmp`] | The launch settings of an OpenMP kernel | |
+//! | [`hsa`] | Kernels, metadata, descriptors and occupancy | `alloc`; `yaml` for V2 |
+//! | [`msgpack`] | MessagePack in place, or as a tree | `alloc` for the tree |
+//! | [`pal`], [`rgp`] | The metadata of graphics pipelines, and objects for the profiler | `alloc` |
+//! | [`capture`] | Captures of the Radeon GPU Profiler | `alloc` |
+//!
+//! Check that a code object fits a device, and read one kernel's launch settings:
+//!
+//! ```no_run
+//! use elfkit_amdgpu::{openmp::Settings, target::TargetId};
+//!
+//! let bytes = std::fs::read("kernels.co")?;
+//! let elf = elfkit_core::Elf::parse(&bytes)?;
+//! let target = elf.decode::<TargetId>()?.ok_or("not for an AMD GPU")?;
+//! if let Some(why) = target.mismatch(&TargetId::parse("gfx90a:sramecc+:xnack-")?) {
+//!     println!("{target} {why}");
+//! } else if let Some(settings) = Settings::find(&elf.lookup_table()?, "my_kernel")? {
+//!     println!("{:?}, {} threads", settings.mode(), settings.workgroup_size());
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! List its kernels and their arguments:
+//!
+//! ```no_run
+//! let bytes = std::fs::read("kernels.co")?;
+//! for kernel in elfkit_amdgpu::hsa::CodeObject::parse(&bytes)?.kernels()? {
+//!     println!("{}: {:?}", kernel.name(), kernel.occupancy());
+//!     for argument in kernel.args().unwrap_or_default() {
+//!         println!("  {} at {}", argument.kind(), argument.offset());
+//!     }
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! The pages of [`pal`], [`rgp`] and [`capture`] have examples of their own.
 
 #![no_std]
 #![forbid(unsafe_code)]

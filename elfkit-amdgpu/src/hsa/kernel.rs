@@ -202,7 +202,8 @@ impl<'a> Kernel<'a> {
         let allocated = self.descriptor().and_then(Descriptor::vgprs_allocated);
         let wgp_mode = self.descriptor().and_then(Descriptor::wgp_mode).or(metadata.wgp_mode());
         let demand = Demand {
-            vgprs: allocated.map(u64::from).or(metadata.vgpr_count())?,
+            vgprs_used: metadata.vgpr_count().unwrap_or(0),
+            vgprs_allocated: allocated.map(u64::from).or(metadata.vgpr_count())?,
             sgprs: metadata.sgpr_count()?,
             lds_size: self.lds_size()?.saturating_add(dynamic_lds_size),
             workgroup_size,

@@ -39,7 +39,8 @@ pub struct Occupancy {
 
 /// What one launch of a kernel takes.
 pub(super) struct Demand {
-    pub(super) vgprs: u64,
+    pub(super) vgprs_used: u64,
+    pub(super) vgprs_allocated: u64,
     pub(super) sgprs: u64,
     pub(super) lds_size: u64,
     pub(super) workgroup_size: u64,
@@ -72,12 +73,15 @@ impl Occupancy {
         };
         let by_groups = |lds_size| by_workgroups(processor, demand, max_waves.into(), lds_size);
         let mut occupancy = Self { waves: max_waves, max_waves, limit: None };
-        // Of equal limits the first is named. LDS comes last, since its limit includes the size's.
+        let by_vgprs = |count| by_vgprs(processor, count, demand.wave32);
+        // Of equal limits the first is named. That of LDS includes that of the size, and a
+        // compiler pads the VGPRs up to whatever the other limits leave.
         for (resource, waves) in [
-            (Resource::Vgprs, by_vgprs(processor, demand)),
+            (Resource::Vgprs, by_vgprs(demand.vgprs_used.min(demand.vgprs_allocated))),
             (Resource::Sgprs, by_sgprs(processor, demand.sgprs)),
             (Resource::WorkgroupSize, by_groups(0)),
             (Resource::Lds, by_groups(demand.lds_size)),
+            (Resource::Vgprs, by_vgprs(demand.vgprs_allocated)),
         ] {
             let waves = u32::try_from(waves.max(1)).unwrap_or(u32::MAX);
             if waves < occupancy.waves {
@@ -93,7 +97,7 @@ fn fits(total: u64, each: u64) -> u64 {
     total.checked_div(each).unwrap_or(u64::MAX)
 }
 
-fn by_vgprs(processor: Processor, demand: &Demand) -> u64 {
+fn by_vgprs(processor: Processor, count: u64, wave32: bool) -> u64 {
     let (blocks, granule) = match processor.generation() {
         _ if processor.has(UNIFIED_REGISTERS) => (64, 8),
         _ if processor.has(RDNA1) => (128, 8),
@@ -101,8 +105,8 @@ fn by_vgprs(processor: Processor, demand: &Demand) -> u64 {
         ..10 => (64, 4),
         _ => (64, 16),
     };
-    let halved = processor.generation() >= 10 && !demand.wave32;
-    fits(blocks, demand.vgprs.div_ceil(if halved { granule / 2 } else { granule }))
+    let halved = processor.generation() >= 10 && !wave32;
+    fits(blocks, count.div_ceil(if halved { granule / 2 } else { granule }))
 }
 
 fn by_sgprs(processor: Processor, sgprs: u64) -> u64 {

@@ -1,0 +1,82 @@
+use elfkit_amdgpu::MetadataPlugin;
+use elfkit_amdgpu::hsa::CodeObject;
+use elfkit_core::plugin::Plugin;
+use elfkit_core::sink::{JsonSink, Sink, TextSink};
+use elfkit_core::{Elf, Error, ErrorKind};
+use elfkit_tests::{mutated_fixtures, seeded};
+use proptest::prelude::*;
+use proptest::sample::Index;
+
+use crate::support::{replace, sample};
+
+fn kernels_error(data: &[u8]) -> Error {
+    CodeObject::parse(data).unwrap().kernels().unwrap_err()
+}
+
+#[test]
+fn a_false_count_is_refused_where_it_stands() {
+    let data = sample("bad-msgpack.co");
+    let error = kernels_error(&data);
+    assert_eq!(data[error.offset().unwrap() as usize..][..5], [0xdd, 0xff, 0xff, 0xff, 0xff]);
+    assert_eq!(CodeObject::parse(&data).unwrap().document().unwrap_err(), error);
+}
+
+#[test]
+fn a_value_of_the_wrong_type_is_located_and_the_document_still_reads() {
+    let mut data = sample("v5-gfx908-agpr.co");
+    let key = replace(&mut data, b".wavefront_size\x40", b".wavefront_size\xc3");
+    let error = kernels_error(&data);
+    assert_eq!((error.kind(), error.offset()), (ErrorKind::Malformed, Some(key + 15)));
+    assert!(CodeObject::parse(&data).unwrap().document().unwrap().is_some());
+}
+
+#[test]
+fn damaged_yaml_names_its_line() {
+    let mut data = sample("v2-gfx803.co");
+    replace(&mut data, b"Size:            8", b"Size:            x");
+    let message = kernels_error(&data).to_string();
+    assert!(
+        message.contains("expected an integer") && message.ends_with("line 12, Size"),
+        "{message}"
+    );
+    replace(&mut data, b"[ 1, 0 ]", b"[ 1, 0 {");
+    assert!(kernels_error(&data).to_string().contains("not valid YAML"));
+}
+
+fn describe_all(data: &[u8]) {
+    let Ok(elf) = Elf::parse(data) else { return };
+    let sinks: [&mut dyn Sink; 2] =
+        [&mut JsonSink::new(Vec::new()), &mut TextSink::new(Vec::new())];
+    for out in sinks {
+        _ = out.row(|out| {
+            _ = MetadataPlugin.describe_header(&elf, out);
+            _ = MetadataPlugin.describe(&elf, out);
+            for note in elf.notes()?.flatten() {
+                _ = MetadataPlugin.describe_note(&note, out);
+            }
+            out.rows("kernels", CodeObject::parse(data)?.kernels()?)
+        });
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(200))]
+
+    #[test]
+    fn damaged_files_never_panic(data in mutated_fixtures("offload")) {
+        describe_all(&data);
+    }
+
+    #[test]
+    fn damaged_notes_never_panic(
+        name in prop::sample::select(&["v2-gfx803.co", "v6-gfx1100.co"]),
+        place: Index,
+        byte: u8,
+    ) {
+        let mut data = sample(name);
+        let note = Elf::parse(&data).unwrap().sections().unwrap().by_name(".note").unwrap();
+        let offset = note.offset() as usize + place.index(note.size() as usize);
+        data[offset] = byte;
+        describe_all(&data);
+    }
+}

@@ -1,0 +1,10 @@
+//! AMD's code objects: targets, metadata, kernels and OpenMP settings.
+
+mod damage;
+mod fresh;
+mod kernels;
+mod msgpack;
+mod openmp;
+mod rocrand;
+mod support;
+mod targets;
