@@ -229,43 +229,55 @@ fn walk(table: &mut Table, data: &[u8]) {
     );
 }
 
-struct MapEntry(u64, u64);
+struct MapEntry {
+    address: u64,
+    size: u32,
+    index: u32,
+}
 
 impl SymbolMapEntry for MapEntry {
     fn address(&self) -> u64 {
-        self.0
+        self.address
     }
 
     fn size(&self) -> u64 {
-        self.1
+        self.size.into()
     }
 }
 
+/// Both answer with the index of the symbol.
 fn addresses(table: &mut Table, data: &[u8]) {
     let elf = Elf::parse(data).unwrap();
     let theirs = ObjectReader::new(data).symbols;
-    let build_map =
-        || theirs.map(Le, |symbol| Some(MapEntry(symbol.st_value(Le), symbol.st_size(Le))));
+    let build_map = || {
+        theirs.map(Le, |symbol| {
+            let index = theirs.symbols().element_offset(symbol)? as u32;
+            Some(MapEntry { address: symbol.st_value(Le), size: symbol.st_size(Le) as u32, index })
+        })
+    };
     let (map, index) = (build_map(), AddressIndex::new(&elf).unwrap());
-    let sized: Vec<_> = map.symbols().iter().filter(|entry| entry.1 != 0).collect();
+    // The peer has no rule for aliases, so only symbols without one are asked for.
+    let by_address = map.symbols().chunk_by(|a, b| a.address == b.address);
+    let unique: Vec<_> =
+        by_address.filter(|same| matches!(same, [only] if only.size != 0)).flatten().collect();
     let mut random = Random::new();
     let queries: Vec<u64> = (0..QUERIES)
         .map(|_| {
-            let entry = random.choose(&sized);
-            entry.0 + random.below(entry.1)
+            let entry = random.choose(&unique);
+            entry.address + random.below(entry.size())
         })
         .collect();
     table.compare(
         Row { name: "10 address index, libLLVM: build", goal: 2.5, operations: 1 },
-        &mut [("object", &mut || build_map().before(queries[0]).unwrap().0)],
-        || AddressIndex::new(&elf).unwrap().find(queries[0]).unwrap().value(),
+        &mut [("object", &mut || build_map().containing(queries[0]).unwrap().index.into())],
+        || AddressIndex::new(&elf).unwrap().find(queries[0]).unwrap().index().into(),
     );
     table.compare(
         row("10 address index, libLLVM: query", 3.0),
         &mut [("object", &mut || {
-            queries.iter().map(|&address| map.before(address).unwrap().0).sum()
+            queries.iter().map(|&address| u64::from(map.containing(address).unwrap().index)).sum()
         })],
-        || queries.iter().map(|&address| index.find(address).unwrap().value()).sum(),
+        || queries.iter().map(|&address| u64::from(index.find(address).unwrap().index())).sum(),
     );
 }
 

@@ -55,15 +55,16 @@ pub(crate) fn rust_elf(data: &[u8]) -> impl Fn(&str) -> Option<u64> {
 
 #[expect(unsafe_code, reason = "goblin's hash table has no safe constructor")]
 pub(crate) fn goblin(data: &[u8]) -> impl Fn(&str) -> Option<u64> {
-    use elfkit_core::abi::{SHT_DYNSYM, SHT_GNU_HASH};
-
-    let sections = elfkit_core::Elf::parse(data).unwrap().sections().unwrap();
-    let [symbols, hash] =
-        [SHT_DYNSYM, SHT_GNU_HASH].map(|kind| sections.by_type(kind).unwrap().data().unwrap());
-    // SAFETY: a `Sym` is plain integers, and the table is a linker's, for these symbols.
-    let hash =
-        unsafe { goblin::elf64::gnu_hash::GnuHash::from_raw_table(hash, symbols.align_to().1) }
-            .unwrap();
-    let strings = goblin::elf::Elf::parse(data).unwrap().dynstrtab;
-    move |name| Some(hash.find(name, &strings)?.st_value)
+    let file = goblin::elf::Elf::parse(data).unwrap();
+    let section = file
+        .section_headers
+        .iter()
+        .find(|section| section.sh_type == goblin::elf::section_header::SHT_GNU_HASH);
+    let table = &data[section.unwrap().file_range().unwrap()];
+    // SAFETY: the table is a linker's, for these symbols.
+    let hash = unsafe {
+        goblin::elf64::gnu_hash::GnuHash::from_raw_table(table, file.dynsyms.to_vec().leak())
+    }
+    .unwrap();
+    move |name| Some(hash.find(name, &file.dynstrtab)?.st_value)
 }

@@ -3,14 +3,13 @@
 //! A hit in a large file waits for memory four times: bucket, chain, symbol and name. Taking a
 //! group of names through each step together lets those waits overlap.
 
-use super::definition::{Definition, Via};
+use super::definition::Definition;
 use super::hash::{GNU_SEED, SysvHasher, gnu_hash_from};
-use super::query::{Joined, defines};
+use super::query::Joined;
 use super::table::{Exported, LookupTable, Probe};
 use crate::error::Result;
 use crate::format::{Format, for_format};
 use crate::read::hash_table::{GnuHashTable, SysvHashTable, Walk};
-use crate::record::{Record, SymbolRecord};
 use crate::simd::prefetch;
 
 const GROUP: usize = 64;
@@ -21,6 +20,7 @@ struct Slot<'q> {
     name: &'q [u8],
     hash: u32,
     symbol: u32,
+    candidate: Walk,
     plain: bool,
     probe: Probe,
 }
@@ -37,8 +37,14 @@ impl<'a> LookupTable<'a> {
     ) -> Result<()> {
         #[cfg(feature = "alloc")]
         let mut pending = super::scan::Pending::default();
-        let mut slots =
-            [Slot { name: &[], hash: 0, symbol: 0, plain: false, probe: Probe::Unsure }; GROUP];
+        let mut slots = [Slot {
+            name: &[],
+            hash: 0,
+            symbol: 0,
+            candidate: Walk::Exhausted,
+            plain: false,
+            probe: Probe::Unsure,
+        }; GROUP];
         for (first, group) in (0..).step_by(GROUP).zip(names.chunks(GROUP)) {
             let slots = slots.get_mut(..group.len()).unwrap_or_default();
             for (slot, name) in slots.iter_mut().zip(group) {
@@ -91,13 +97,6 @@ impl<'a> LookupTable<'a> {
     }
 
     #[inline(always)]
-    fn prefetch_symbol(&self, format: Format, index: u32) {
-        let (table, index) = (&self.dynamic.table, index as usize);
-        prefetch(table.entries, index.wrapping_mul(SymbolRecord::size(format)));
-        prefetch(table.versyms, index.wrapping_mul(2));
-    }
-
-    #[inline(always)]
     fn probe_gnu_group(&self, format: Format, gnu: &GnuHashTable<'_>, slots: &mut [Slot<'_>]) {
         let symbols = self.dynamic.table.assuming(format);
         for slot in &mut *slots {
@@ -112,26 +111,18 @@ impl<'a> LookupTable<'a> {
             );
         }
         for slot in &mut *slots {
-            if let Walk::Found(candidate) =
-                gnu.walk_from(format, slot.symbol, slot.hash, |_| Some(true))
-            {
-                slot.symbol = candidate;
-                self.prefetch_symbol(format, candidate);
+            slot.candidate = gnu.first_candidate(format, slot.symbol, slot.hash);
+            if let Walk::Found(index) = slot.candidate {
+                self.prefetch_symbol(format, index);
             }
         }
         for slot in &*slots {
-            symbols.prefetch_name(slot.symbol);
+            if let Walk::Found(index) = slot.candidate {
+                symbols.prefetch_name(index);
+            }
         }
         for slot in slots.iter_mut().filter(|slot| slot.plain) {
-            let name = Joined(slot.name, &[]);
-            let walk = gnu.walk_from(
-                format,
-                slot.symbol,
-                slot.hash,
-                #[inline(always)]
-                |index| defines(&symbols, index, name),
-            );
-            slot.probe = self.judge(format, walk, Via::GnuHash);
+            slot.probe = self.confirm(format, slot.candidate, Joined(slot.name, &[]));
         }
     }
 

@@ -4,6 +4,7 @@ use super::hash::{GNU_SEED, SysvHasher, gnu_hash_from};
 use crate::abi::{STB_LOCAL, STT_FILE, STT_SECTION};
 use crate::error::Result;
 use crate::read::{StringTable, Symbol, SymbolTable, VersionTable};
+use crate::simd::same_bytes;
 
 /// A name in two parts, so that a prefix and a suffix need not be copied together.
 #[derive(Clone, Copy, Debug)]
@@ -21,7 +22,7 @@ impl Joined<'_> {
         else {
             return false;
         };
-        front == self.0 && (self.1.is_empty() || back == self.1)
+        same_bytes(front, self.0) && (self.1.is_empty() || same_bytes(back, self.1))
     }
 
     /// Whether this is the string at `offset`. The caller has ruled out a NUL inside it.

@@ -10,6 +10,7 @@ use crate::read::DynamicSymbols;
 use crate::read::elf::Elf;
 use crate::read::hash_table::Walk;
 use crate::read::symbol::is_hidden_version;
+use crate::simd::prefetch;
 
 impl<'a> Elf<'a> {
     /// Finds the symbol that the file defines under `name`. See [`LookupTable::find`].
@@ -19,16 +20,26 @@ impl<'a> Elf<'a> {
     }
 
     fn symbol_named(&self, name: &[u8]) -> Result<Option<Definition<'a>>> {
+        let (hash, plain) = gnu_hash_from(GNU_SEED, name);
         for_format!(self.format, |format| {
-            let table = LookupTable { dynamic: DynamicSymbols::find(self.assuming(format))? };
-            let (hash, plain) = gnu_hash_from(GNU_SEED, name);
+            let Ok(Some(dynamic)) = DynamicSymbols::through_sections(self.assuming(format)) else {
+                return self.lookup_table()?.find(name);
+            };
+            let table = LookupTable { dynamic };
             let probe = if plain {
                 table.probe_gnu(format, hash, Joined(name, &[]))
             } else {
                 Probe::Unsure
             };
-            table.conclude(probe, Joined(name, &[]))
-        })
+            if let Probe::Found(index, via) = probe {
+                return Ok(table.definition(index, via));
+            }
+            if matches!(probe, Probe::Absent) && !table.dynamic.may_have_symtab {
+                return Ok(None);
+            }
+        });
+        // Finding the tables again lets the path above keep them in registers.
+        self.lookup_table()?.search(Joined(name, &[]))
     }
 
     /// The bytes of the symbol `name`, without loading the file.
@@ -126,26 +137,57 @@ impl<'a> LookupTable<'a> {
         if !plain {
             return Probe::Unsure;
         }
-        for_format!(self.dynamic.table.elf.format, |format| match self.dynamic.gnu_hash {
-            Some(_) => self.probe_gnu(format, hash, Joined(name, &[])),
-            None => self.probe_sysv(format, sysv_hash(name), Joined(name, &[])),
-        })
+        if self.dynamic.gnu_hash.is_none() {
+            return self.probe_without_gnu(name);
+        }
+        for_format!(self.dynamic.table.elf.format, |format| self.probe_gnu(
+            format,
+            hash,
+            Joined(name, &[])
+        ))
+    }
+
+    #[inline(never)]
+    fn probe_without_gnu(&self, name: &[u8]) -> Probe {
+        let hash = sysv_hash(name);
+        for_format!(self.dynamic.table.elf.format, |format| self.probe_sysv(
+            format,
+            hash,
+            Joined(name, &[])
+        ))
     }
 
     #[inline(always)]
     fn probe_gnu(&self, format: Format, hash: u32, name: Joined<'_>) -> Probe {
         let Some(gnu) = &self.dynamic.gnu_hash else { return Probe::Unsure };
-        let symbols = self.dynamic.table.assuming(format);
-        self.judge(
-            format,
-            gnu.walk(
-                format,
-                hash,
-                #[inline(always)]
-                |index| defines(&symbols, index, name),
-            ),
-            Via::GnuHash,
-        )
+        if !gnu.may_hold(format, hash) {
+            return Probe::Absent;
+        }
+        let start = gnu.chain_start(format, gnu.bucket_of(hash));
+        // A bucket's symbols lie together, so they can load while its chain does.
+        self.prefetch_symbol(format, start);
+        self.prefetch_symbol(format, start.wrapping_add(3));
+        self.confirm(format, gnu.first_candidate(format, start, hash), name)
+    }
+
+    /// Checks the first symbol with the right GNU hash. Another name with that hash is too rare
+    /// to be worth a loop here.
+    #[inline(always)]
+    pub(super) fn confirm(&self, format: Format, candidate: Walk, name: Joined<'_>) -> Probe {
+        match candidate {
+            Walk::Found(index)
+                if defines(&self.dynamic.table.assuming(format), index, name) != Some(true) =>
+            {
+                Probe::Unsure
+            }
+            _ => self.judge(format, candidate, Via::GnuHash),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn prefetch_symbol(&self, format: Format, index: u32) {
+        self.dynamic.table.assuming(format).prefetch_entry(index);
+        prefetch(self.dynamic.table.versyms, (index as usize).wrapping_mul(2));
     }
 
     #[inline(always)]
@@ -165,7 +207,7 @@ impl<'a> LookupTable<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn judge(&self, format: Format, walk: Walk, via: Via) -> Probe {
+    fn judge(&self, format: Format, walk: Walk, via: Via) -> Probe {
         match walk {
             Walk::Found(index)
                 if !is_hidden_version(self.dynamic.table.assuming(format).versym(index)) =>
@@ -179,7 +221,9 @@ impl<'a> LookupTable<'a> {
 
     #[inline(always)]
     pub(super) fn definition(&self, index: u32, via: Via) -> Option<Definition<'a>> {
-        self.dynamic.table.get(index).map(|symbol| Definition { symbol, via })
+        let table = &self.dynamic.table;
+        for_format!(table.elf.format, |format| table.assuming(format).get(index))
+            .map(|symbol| Definition { symbol, via })
     }
 
     #[inline(always)]
@@ -193,7 +237,7 @@ impl<'a> LookupTable<'a> {
 
     /// The whole rule, written plainly. The probes are its common cases.
     #[cold]
-    fn search(self, text: Joined<'_>) -> Result<Option<Definition<'a>>> {
+    fn search(&self, text: Joined<'_>) -> Result<Option<Definition<'a>>> {
         match self.search_exported(text)? {
             Exported::Found(definition) => Ok(Some(definition)),
             Exported::Absent if self.dynamic.may_have_symtab && !text.holds_nul() => {

@@ -8,10 +8,10 @@ use super::section::SectionTable;
 use super::symbol_table::SymbolTable;
 use crate::abi::{
     DT_GNU_HASH, DT_HASH, DT_MIPS_SYMTABNO, DT_SYMTAB, DT_VERSYM, EM_MIPS, SHT_DYNSYM,
-    SHT_GNU_HASH, SHT_GNU_VERSYM, SHT_HASH, SHT_SYMTAB, SHT_SYMTAB_SHNDX,
+    SHT_GNU_HASH, SHT_GNU_VERSYM, SHT_HASH, SHT_SYMTAB, SHT_SYMTAB_SHNDX, SectionType,
 };
 use crate::error::Result;
-use crate::record::{Record, SymbolRecord};
+use crate::record::{Record, SectionRecord, SymbolRecord};
 
 const WHAT: &str = "dynamic symbol table";
 
@@ -42,7 +42,6 @@ pub(crate) struct DynamicSymbols<'a> {
 }
 
 /// The indices of the sections that a lookup needs; 0 where there is none.
-#[derive(Default)]
 struct Wanted {
     dynsym: u32,
     gnu_hash: u32,
@@ -53,52 +52,97 @@ struct Wanted {
 }
 
 impl Wanted {
-    /// One pass that reads nothing but `sh_type`. It runs backwards, so that the first wins.
+    /// One pass that reads nothing but `sh_type`, and has no branch: the types that matter differ
+    /// in their low five bits from each other and from all common ones, so those index an array.
     #[inline(always)]
     fn find(sections: &SectionTable<'_>) -> Self {
-        let mut wanted = Self::default();
-        for index in (1..u32::try_from(sections.len()).unwrap_or(u32::MAX)).rev() {
-            let Some(section) = sections.get(index) else { break };
-            match section.section_type() {
-                SHT_DYNSYM => wanted.dynsym = index,
-                SHT_GNU_HASH => wanted.gnu_hash = index,
-                SHT_HASH => wanted.sysv_hash = index,
-                SHT_GNU_VERSYM => wanted.versym = index,
-                SHT_SYMTAB => wanted.symtab = index,
-                SHT_SYMTAB_SHNDX => wanted.extended_indices = index,
-                _ => {}
+        let format = sections.elf.format;
+        let mut first = [0_u32; 32];
+        let mut index = u32::try_from(sections.len()).unwrap_or(u32::MAX);
+        for entry in sections.entries.rchunks_exact(SectionRecord::size(format)) {
+            index = index.wrapping_sub(1);
+            if let Some(first) = SectionRecord::read(format, entry, 0)
+                .and_then(|record| first.get_mut(slot(record.kind)))
+            {
+                *first = index;
             }
         }
-        wanted
+        Self {
+            dynsym: confirmed(sections, &first, SHT_DYNSYM),
+            gnu_hash: confirmed(sections, &first, SHT_GNU_HASH),
+            sysv_hash: confirmed(sections, &first, SHT_HASH),
+            versym: confirmed(sections, &first, SHT_GNU_VERSYM),
+            symtab: confirmed(sections, &first, SHT_SYMTAB),
+            extended_indices: confirmed(sections, &first, SHT_SYMTAB_SHNDX),
+        }
     }
 }
 
+#[inline(always)]
+fn slot(section_type: u32) -> usize {
+    (section_type & 31) as usize
+}
+
+/// The first section of type `wanted`, unless another type took its slot.
+#[inline(always)]
+fn confirmed(sections: &SectionTable<'_>, first: &[u32; 32], wanted: SectionType) -> u32 {
+    match first.get(slot(wanted.0)).copied().unwrap_or(0) {
+        0 => 0,
+        index if sections.get(index).is_some_and(|section| section.section_type() == wanted) => {
+            index
+        }
+        _ => first_of_type(*sections, wanted),
+    }
+}
+
+/// The bytes of a hash section. One that is missing or unreadable is just unusable.
+#[inline(always)]
+fn hash_data<'a>(sections: &SectionTable<'a>, index: u32) -> &'a [u8] {
+    match sections.get(index) {
+        Some(section) if index != 0 => section.data().unwrap_or_default(),
+        _ => &[],
+    }
+}
+
+#[cold]
+fn first_of_type(sections: SectionTable<'_>, wanted: SectionType) -> u32 {
+    sections.by_type(wanted).map_or(0, |section| section.index())
+}
+
 impl<'a> DynamicSymbols<'a> {
-    #[inline(always)]
     pub(crate) fn find(elf: Elf<'a>) -> Result<Self> {
-        let Ok(sections) = elf.sections() else { return Self::through_tags(elf, true) };
+        if let Some(found) = Self::through_sections(elf)? {
+            return Ok(found);
+        }
+        Self::through_tags(
+            elf,
+            !elf.sections().is_ok_and(|sections| sections.by_type(SHT_SYMTAB).is_none()),
+        )
+    }
+
+    /// `None` if there is no `.dynsym`, or the section headers are unreadable.
+    #[inline(always)]
+    pub(crate) fn through_sections(elf: Elf<'a>) -> Result<Option<Self>> {
+        let sections = elf.readable_sections();
         let wanted = Wanted::find(&sections);
-        let may_have_symtab = wanted.symtab != 0;
-        let section = |index: u32| sections.get(index).filter(|_| index != 0);
-        let Some(dynsym) = section(wanted.dynsym) else {
-            return Self::through_tags(elf, may_have_symtab);
-        };
+        let section = |index: u32| if index == 0 { None } else { sections.get(index) };
+        let Some(dynsym) = section(wanted.dynsym) else { return Ok(None) };
         let mut table = SymbolTable::without_companions(&dynsym)?;
-        if wanted.extended_indices != 0 {
-            table = dynsym.symbols()?.assuming(elf.format);
+        if let Some(indices) =
+            section(wanted.extended_indices).filter(|indices| indices.link() == wanted.dynsym)
+        {
+            table.extended_indices = indices.data_as("extended section indices")?;
         }
         if let Some(versym) = section(wanted.versym) {
             table.versyms = versym.data_as("symbol versions")?;
         }
-        let hash_data = |index: u32| section(index).and_then(|section| section.data().ok());
-        Ok(Self {
+        Ok(Some(Self {
             table,
-            gnu_hash: hash_data(wanted.gnu_hash)
-                .and_then(|data| GnuHashTable::parse(elf.format, data)),
-            sysv_hash: hash_data(wanted.sysv_hash).unwrap_or_default(),
+            gnu_hash: GnuHashTable::parse(elf.format, hash_data(&sections, wanted.gnu_hash)),
+            sysv_hash: hash_data(&sections, wanted.sysv_hash),
             is_unbounded: false,
-            may_have_symtab,
-        })
+            may_have_symtab: wanted.symtab != 0,
+        }))
     }
 
     #[cold]

@@ -83,6 +83,28 @@ impl<'a> GnuHashTable<'a> {
         u32_at(format, self.chains, symbol.checked_sub(self.first_symbol)? as usize)
     }
 
+    /// The first symbol with this hash in the chain from `start`.
+    ///
+    /// Eight words are tested at once, since the position in a chain cannot be predicted.
+    #[inline(always)]
+    pub(crate) fn first_candidate(&self, format: Format, start: u32, hash: u32) -> Walk {
+        let position = (start.wrapping_sub(self.first_symbol) as usize).wrapping_mul(4);
+        if !format.is_big_endian()
+            && start >= self.first_symbol.max(1)
+            && let Some(words) = self.chains.get(position..).and_then(<[u8]>::first_chunk)
+        {
+            let (matches, ends) = crate::simd::scan_chain(words, hash);
+            match matches & (ends ^ ends.wrapping_sub(1)) {
+                0 if ends != 0 => return Walk::Exhausted,
+                0 => {}
+                within_chain => {
+                    return Walk::Found(start.wrapping_add(within_chain.trailing_zeros()));
+                }
+            }
+        }
+        self.walk_from(format, start, hash, |_| Some(true))
+    }
+
     /// Offers `accept` each symbol with this hash, from `symbol` to the end of its chain.
     ///
     /// `accept` answers `None` for a symbol that does not exist.

@@ -174,7 +174,7 @@ impl<'a> Section<'a> {
     }
 
     /// The contents as stored. Empty for `SHT_NOBITS`.
-    #[inline]
+    #[inline(always)]
     pub fn data(&self) -> Result<&'a [u8]> {
         self.data_as("contents")
     }

@@ -132,6 +132,15 @@ impl<'a> SymbolTable<'a> {
         u16_at(self.elf.format, self.versyms, index as usize).unwrap_or(0)
     }
 
+    /// Starts loading symbol `index`, which may straddle two cache lines.
+    #[inline(always)]
+    pub(crate) fn prefetch_entry(&self, index: u32) {
+        let size = SymbolRecord::size(self.elf.format);
+        let start = (index as usize).wrapping_mul(size);
+        simd::prefetch(self.entries, start);
+        simd::prefetch(self.entries, start.wrapping_add(size).wrapping_sub(1));
+    }
+
     /// Starts loading the name of symbol `index`, which is rarely near its neighbour's.
     #[inline(always)]
     pub(crate) fn prefetch_name(&self, index: u32) {

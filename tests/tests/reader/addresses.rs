@@ -23,13 +23,13 @@ fn a_relocatable_file_is_indexed_by_section() {
 
 #[test]
 fn thumb_functions_start_at_their_even_address() {
-    let data = fixture("elf/thumb-sysv.so");
+    let data = fixture("llvm/frames-linked.elf");
     let elf = Elf::parse(&data).unwrap();
-    let step = elf.symbol("step").unwrap().unwrap().symbol();
-    assert_eq!(step.value() & 1, 1);
+    let leaf = elf.symbol("leaf").unwrap().unwrap().symbol();
+    assert_eq!(leaf.value() & 1, 1);
     assert_eq!(
-        AddressIndex::new(&elf).unwrap().find(step.value() - 1).unwrap().name().unwrap(),
-        "step"
+        AddressIndex::new(&elf).unwrap().find(leaf.value() - 1).unwrap().name().unwrap(),
+        "leaf"
     );
 }
 

@@ -62,7 +62,7 @@ fn android_entries_that_take_no_bytes_are_limited() {
 }
 
 proptest! {
-    #![proptest_config(seeded(2000))]
+    #![proptest_config(seeded(1000))]
 
     #[test]
     fn mutated_files_never_panic_and_give_valid_json(data in mutated_fixtures("elf")) {

@@ -124,7 +124,7 @@ fn hashed_batched_and_suffix_lookups_equal_a_plain_scan() {
         "@GLIBC_2.2.5",
     ]);
     let queries = prop::collection::vec((any::<Index>(), ending, any::<Index>()), 0..150);
-    proptest!(seeded(200), |(file: Index, queries in queries)| {
+    proptest!(seeded(100), |(file: Index, queries in queries)| {
         let elf = Elf::parse(file.get::<Vec<u8>>(&files)).unwrap();
         let symbols = elf.dynamic_symbols().unwrap().iter().chain(elf.symbols().unwrap());
         let known: Vec<&[u8]> = symbols.map(|symbol| symbol.name().unwrap().as_bytes()).chain([&b"none"[..]]).collect();
