@@ -33,8 +33,15 @@ fn first_byte(image: &[u8], name: &[u8]) -> Option<u8> {
 ///
 /// Each pointer must be valid for its size.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn symbol_first_byte(image: *const u8, size: usize, name: *const u8, length: usize) -> i32 {
+pub unsafe extern "C" fn symbol_first_byte(
+    image: *const u8,
+    size: usize,
+    name: *const u8,
+    length: usize,
+) -> i32 {
     // SAFETY: the caller promises it.
-    let (image, name) = unsafe { (core::slice::from_raw_parts(image, size), core::slice::from_raw_parts(name, length)) };
+    let (image, name) = unsafe {
+        (core::slice::from_raw_parts(image, size), core::slice::from_raw_parts(name, length))
+    };
     first_byte(image, name).map_or(-1, i32::from)
 }
