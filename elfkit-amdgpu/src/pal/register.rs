@@ -83,7 +83,8 @@ pub(super) fn register_name(number: u32) -> Option<String> {
 
 fn stage_register_name(number: u32, stage: HardwareStage) -> Option<String> {
     let [rsrc1, rsrc3, user_data] = stage_registers(stage);
-    let is_compute = stage == HardwareStage::Cs;
+    let user_data_count =
+        if matches!(stage, HardwareStage::Cs | HardwareStage::Ls) { 16 } else { 32 };
     let rsrc = position(number, rsrc1, 2).or((number == rsrc3).then_some(2));
     if let Some(digit) = rsrc.and_then(|index| [1, 2, 3].get(index)) {
         return Some(match stage {
@@ -91,7 +92,7 @@ fn stage_register_name(number: u32, stage: HardwareStage) -> Option<String> {
             _ => format!("SPI_SHADER_PGM_RSRC{digit}_{stage}"),
         });
     }
-    let index = position(number, user_data, if is_compute { 16 } else { 32 })?;
+    let index = position(number, user_data, user_data_count)?;
     Some(match stage {
         HardwareStage::Cs => format!("COMPUTE_USER_DATA_{index}"),
         _ => format!("SPI_SHADER_USER_DATA_{stage}_{index}"),

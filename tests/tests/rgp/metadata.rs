@@ -152,7 +152,7 @@ fn encoding_into_an_edited_file_replaces_only_the_metadata() {
         let notes = all(Elf::parse(bytes).unwrap().notes().unwrap());
         Vec::from_iter(notes.iter().map(|note| note.note_type().0))
     };
-    assert_eq!((types(&before), types(&after)), (vec![11, 12], vec![11, 32]));
+    assert_eq!((types(&before), types(&after)), (vec![3, 11, 12], vec![3, 11, 32]));
     let metadata = metadata_of(&after);
     assert_eq!(metadata.to_document().get("vendor.extra"), Some(&Document::array([7_u32])));
     assert_eq!(metadata.pipeline().unwrap().registers().count(), 11);
@@ -184,7 +184,7 @@ fn register_names_agree_with_llvm() {
         file_with_note("AMD", NT_AMD_PAL_METADATA, &pairs(numbers.map(|number| [number, 0])));
     let registers = metadata_of(&bytes).pipeline().unwrap().registers();
     let named = Vec::from_iter(registers.filter_map(|it| Some((it.number(), it.name()?))));
-    assert_eq!(named.len(), 6 * (3 + 32) + (3 + 16) + 32 + 15);
+    assert_eq!(named.len(), 5 * (3 + 32) + 2 * (3 + 16) + 32 + 15);
 
     let lines: String = named.iter().map(|(number, _)| format!("      {number:#x}: 0\n")).collect();
     let source = tempfile::NamedTempFile::new().unwrap();
