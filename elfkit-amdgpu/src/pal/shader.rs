@@ -1,7 +1,6 @@
 //! The parts of a pipeline: API shaders, hardware stages and functions.
 
-use elfkit_core::sink::{Describe, Sink, Value};
-use elfkit_core::{Name, Result};
+use elfkit_core::Name;
 
 use super::fields::Fields;
 use super::legacy;
@@ -120,23 +119,6 @@ impl<'a> Stage<'a> {
     }
 }
 
-impl Describe for Stage<'_> {
-    fn describe(&self, out: &mut dyn Sink) -> Result<()> {
-        out.field("hw_stage", self.stage.name());
-        out.field("symbol", Value::Symbol(self.entry_symbol()));
-        out.field("sgpr_count", self.sgpr_count());
-        out.field("vgpr_count", self.vgpr_count());
-        out.field("lds_size", self.lds_size());
-        out.field("scratch_memory_size", self.scratch_memory_size());
-        out.field("wavefront_size", self.wavefront_size());
-        match self.threadgroup_dimensions() {
-            Some(dimensions) => out.items("threadgroup_dimensions", dimensions),
-            None => out.field("threadgroup_dimensions", Value::Null),
-        }
-        Ok(())
-    }
-}
-
 /// A function that shaders call, such as a ray-tracing shader: one entry of `.shader_functions`.
 #[derive(Clone, Copy, Debug)]
 pub struct Function<'a> {
@@ -178,17 +160,5 @@ impl<'a> Function<'a> {
     /// The value under any key, given with its dot.
     pub fn get(&self, key: &str) -> Option<View<'a>> {
         self.fields.get(key)
-    }
-}
-
-impl Describe for Function<'_> {
-    fn describe(&self, out: &mut dyn Sink) -> Result<()> {
-        out.field("symbol", Value::Symbol(self.name));
-        out.field("subtype", self.subtype());
-        out.field("sgpr_count", self.sgpr_count());
-        out.field("vgpr_count", self.vgpr_count());
-        out.field("lds_size", self.lds_size());
-        out.field("stack_size", self.stack_frame_size());
-        Ok(())
     }
 }

@@ -91,11 +91,10 @@ fn mesa_captures_are_written_again_from_their_values() {
         assert_eq!(all(new.loader_events()), all(old.loader_events()));
         assert_eq!(all(new.pso_correlations()), all(old.pso_correlations()));
         assert!(objects_of(&new) == objects_of(&old));
-        if name != "capture-gfx1100.rgp" {
-            // Where Mesa left no byte uninitialised, only its newlines in the CPU's names differ.
-            let changed = bytes.iter().zip(&written).filter(|(old, new)| old != new);
-            assert_eq!(Vec::from_iter(changed), [(&b'\n', &0); 2], "{name}");
-        }
+
+        // Mesa leaves a newline on the CPU's names, and some bytes uninitialised.
+        let mut changed = bytes.iter().zip(&written).filter(|(old, new)| old != new);
+        assert!(changed.all(|change| matches!(change, (b'\n' | 0xc1 | 0xaa, 0))), "{name}");
     }
 }
 

@@ -75,8 +75,7 @@ fn read_everything(bytes: &[u8]) {
     let Ok(elf) = Elf::parse(bytes) else { return };
     if let Ok(Some(metadata)) = elf.decode::<Metadata>() {
         describe(Some(metadata));
-        metadata.hardware_stages().map(Some).for_each(describe);
-        metadata.functions().map(Some).for_each(describe);
+        assert!(metadata.hardware_stages().count() <= 7);
     }
     if let Ok(Some(record)) = elf.decode::<Record>() {
         let _ = record.check();

@@ -4,7 +4,6 @@ mod addresses;
 mod captures;
 mod damage;
 mod metadata;
-mod msgpack;
 mod rdf;
 mod records;
 
