@@ -65,7 +65,7 @@ impl<'a> Kernel<'a> {
             code_size: code.and_then(|code| code.size().checked_sub(skipped)),
             descriptor_address: header.map(|symbol| symbol.value()),
             descriptor: descriptor.map_err(|error| error.with_detail(Name::new(stem)))?,
-            openmp: Settings::gather(|global| Ok(symbols.get(stem, Role::OpenMp(global)))),
+            openmp: Settings::gather(|global| symbols.get(stem, Role::OpenMp(global))),
             source,
         })
     }

@@ -46,6 +46,14 @@ pub struct Settings {
 }
 
 impl Settings {
+    const NONE: Self = Self {
+        mode: Mode::Generic,
+        kern_desc: None,
+        wg_size: None,
+        exec_mode: None,
+        kernel_environment: None,
+    };
+
     /// Reads the globals of `kernel`, which is named without `.kd`.
     ///
     /// `None` if it has none, and so is no OpenMP kernel. A global of the wrong size or with an
@@ -57,33 +65,15 @@ impl Settings {
         Self::find_named(table, kernel.as_ref())
     }
 
+    /// Unrolled and inlined, so that each suffix is a constant for the lookup and no symbol moves.
     fn find_named(table: &LookupTable<'_>, kernel: &[u8]) -> Result<Option<Self>> {
         let table = table.exported_only();
         let prefix = table.prefix(kernel);
-        Self::gather(
-            #[inline(always)]
-            |global| Ok(prefix.find(global.suffix())?.map(|found| found.symbol())),
-        )
-    }
-
-    /// Unrolled and inlined, so that each suffix is a constant for the lookup.
-    #[inline(always)]
-    pub(crate) fn gather<'a>(
-        find: impl Fn(Global) -> Result<Option<Symbol<'a>>>,
-    ) -> Result<Option<Self>> {
-        let none = Self {
-            mode: Mode::Generic,
-            kern_desc: None,
-            wg_size: None,
-            exec_mode: None,
-            kernel_environment: None,
-        };
-        let (mut settings, mut found) = (none, false);
-        // A later global overrides the mode of an earlier one.
+        let (mut settings, mut found) = (Self::NONE, false);
         macro_rules! read {
             ($($global:ident)*) => {$(
-                if let Some(symbol) = find(Global::$global)? {
-                    settings.read(Global::$global, &symbol)?;
+                if let Some(definition) = prefix.find(Global::$global.suffix())? {
+                    settings.read(Global::$global, &definition.symbol())?;
                     found = true;
                 }
             )*};
@@ -92,10 +82,23 @@ impl Settings {
         Ok(found.then_some(settings))
     }
 
+    /// The same from symbols that are already indexed.
+    #[cfg(feature = "alloc")]
+    pub(crate) fn gather<'a>(find: impl Fn(Global) -> Option<Symbol<'a>>) -> Result<Option<Self>> {
+        let mut settings = None;
+        for global in Global::ALL {
+            if let Some(symbol) = find(global) {
+                settings.get_or_insert(Self::NONE).read(global, &symbol)?;
+            }
+        }
+        Ok(settings)
+    }
+
+    /// A later global overrides the mode of an earlier one.
     #[inline(always)]
     fn read(&mut self, global: Global, symbol: &Symbol<'_>) -> Result<()> {
         let bytes = symbol.bytes()?.unwrap_or_else(|| zeros(symbol.size()));
-        let wrong_size = |problem| invalid(global, symbol, problem, symbol.size());
+        let wrong_size = |problem| invalid(global, *symbol, problem, symbol.size());
         let (byte, decode): (_, fn(u8) -> Option<Mode>) = match global {
             Global::KernDesc => {
                 let found = KernDesc::parse(bytes).ok_or_else(|| wrong_size("under 6 bytes"))?;
@@ -119,7 +122,7 @@ impl Settings {
         };
         if let Some(byte) = byte {
             self.mode = decode(byte)
-                .ok_or_else(|| invalid(global, symbol, "unknown execution mode", byte.into()))?;
+                .ok_or_else(|| invalid(global, *symbol, "unknown execution mode", byte.into()))?;
         }
         Ok(())
     }
@@ -184,7 +187,7 @@ fn zeros(size: u64) -> &'static [u8] {
 }
 
 #[cold]
-fn invalid(global: Global, symbol: &Symbol<'_>, problem: &'static str, value: u64) -> Error {
+fn invalid(global: Global, symbol: Symbol<'_>, problem: &'static str, value: u64) -> Error {
     let error = Error::malformed(global.suffix(), problem).with_value(value);
     let section = symbol.section();
     let bytes = symbol.bytes().ok().flatten();
