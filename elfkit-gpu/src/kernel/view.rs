@@ -118,16 +118,19 @@ impl<'a> Kernel<'a> {
         match &self.0 {
             Origin::Hsa(kernel) => kernel.lds_size(),
             Origin::Pal(stage, _) => stage.lds_size(),
-            Origin::Intel(_) => None,
+            Origin::Intel(kernel) => kernel.slm_size().map(u64::from),
         }
     }
 
-    /// The bytes of scratch memory for each work-item.
+    /// The bytes of scratch memory for each work-item. An Intel thread's are divided among its lanes.
     pub fn scratch_size(&self) -> Option<u64> {
         match &self.0 {
             Origin::Hsa(kernel) => kernel.scratch_size(),
             Origin::Pal(stage, _) => stage.scratch_memory_size(),
-            Origin::Intel(_) => None,
+            Origin::Intel(kernel) => {
+                let width = self.simd_width().filter(|&width| width > 0)?;
+                Some(u64::from(kernel.scratch_size()?).div_ceil(width))
+            }
         }
     }
 
@@ -141,7 +144,7 @@ impl<'a> Kernel<'a> {
         match &self.0 {
             Origin::Hsa(kernel) => kernel.reqd_workgroup_size(),
             Origin::Pal(stage, _) => stage.threadgroup_dimensions(),
-            Origin::Intel(_) => None,
+            Origin::Intel(kernel) => kernel.required_work_group_size().map(|size| size.map(u64::from)),
         }
     }
 
