@@ -25,15 +25,18 @@ impl<'a> Input<'a> {
     }
 
     /// The image with this [`index`](Image::index). It walks all that come before.
+    ///
+    /// Damage elsewhere in the input is an error only if the image is not found.
     pub fn image(&self, index: usize) -> Result<Image<'a>> {
-        let mut count = 0;
+        let (mut count, mut damage) = (0, Ok(()));
         for image in self.images() {
-            let image = image?;
-            if count == index {
-                return Ok(image);
+            match image {
+                Ok(image) if count == index => return Ok(image),
+                Ok(_) => count += 1,
+                Err(error) => damage = damage.and(Err(error)),
             }
-            count += 1;
         }
+        damage?;
         let error = Error::new(ErrorKind::NotFound, "device image", "no such number");
         Err(match count.checked_sub(1) {
             Some(last) => error.with_detail(format_args!("{index} is not in 0 to {last}")),

@@ -144,7 +144,9 @@ impl<'a> Kernel<'a> {
         match &self.0 {
             Origin::Hsa(kernel) => kernel.reqd_workgroup_size(),
             Origin::Pal(stage, _) => stage.threadgroup_dimensions(),
-            Origin::Intel(kernel) => kernel.required_work_group_size().map(|size| size.map(u64::from)),
+            Origin::Intel(kernel) => {
+                kernel.required_work_group_size().map(|size| size.map(u64::from))
+            }
         }
     }
 

@@ -65,6 +65,9 @@ fn a_damaged_member_does_not_hide_the_others() {
     let found: Vec<_> = Input::parse(&data).unwrap().images().collect();
     assert!(found[0].as_ref().unwrap_err().to_string().contains("in member"));
     assert_eq!(found.iter().flatten().count(), 5);
+    let input = Input::parse(&data).unwrap();
+    assert_eq!(input.image(4).unwrap().target().unwrap(), "gfx908");
+    assert_eq!(input.image(5).unwrap_err().kind(), ErrorKind::Malformed);
 }
 
 proptest! {
