@@ -283,7 +283,8 @@ impl Describe for Resolution<'_> {
         out.field(Key::titled("pipeline_name", "pipeline"), at.and_then(|at| at.pipeline_name()));
         out.field("stage", at.and_then(|at| at.stage()).map(ApiStage::name));
         out.field(Key::titled("hw_stage", "hw"), at.map(|at| at.hw_stage().name()));
-        out.field("symbol", at.map(|at| Value::Symbol(at.symbol())));
+        let remark = out.is_brief().then_some("(no shader)".into());
+        out.field("symbol", at.map(|at| Value::Symbol(at.symbol())).or(remark));
         out.field("offset", at.map(|at| Value::Hex(at.offset())));
         Ok(())
     }
