@@ -42,6 +42,18 @@ impl<'a> Editor<'a> {
         Self { plugins, ..self }
     }
 
+    // These two repeat the draft's, so that their argument may borrow the editor.
+
+    /// Removes a section and what depends on it: see [`Draft::remove_section`].
+    pub fn remove_section(&mut self, section: SectionId) -> Result<()> {
+        self.draft.remove_section(section)
+    }
+
+    /// Removes a symbol: see [`Draft::remove_symbol`].
+    pub fn remove_symbol(&mut self, symbol: SymbolId) -> Result<()> {
+        self.draft.remove_symbol(symbol)
+    }
+
     /// Replaces a section's contents, which are stored uncompressed.
     ///
     /// A loaded section of a linked file must keep its size. The tables that the editor maintains
