@@ -40,9 +40,9 @@ pub(super) fn encode<'a>(
     extents: &Extents,
     bodies: &mut Bodies<'a>,
 ) -> Result<()> {
-    if draft.tables.section_names.is_none()
-        && draft.kept_sections().any(|(_, it)| it.name.is_some())
-    {
+    let needs_names = elf.header().section_names_index()? != 0
+        || draft.kept_sections().any(|(_, it)| it.name.is_some());
+    if needs_names && draft.tables.section_names.is_none() {
         return Err(Error::malformed("section name table", "e_shstrndx names no string table"));
     }
     draft.name_sections()?;

@@ -89,6 +89,8 @@ impl Dynamic {
             let hashes: Vec<u32> = defined.map(|name| gnu_hash(name)).collect();
             let section =
                 NewSection::generated(".gnu.hash", abi::SHT_GNU_HASH).with_alignment(word);
+            // Only in ELF32 are all its entries of one size.
+            let section = section.with_entry_size(if format.is_64() { 0 } else { 4 });
             hash_tables.push((
                 abi::DT_GNU_HASH,
                 section,
@@ -99,7 +101,7 @@ impl Dynamic {
             let hashes: Vec<u32> = names.iter().map(|name| sysv_hash(name)).collect();
             let size = if draft.machine == abi::EM_S390 { word } else { 4 };
             let section = NewSection::generated(".hash", abi::SHT_HASH).with_alignment(size);
-            let table = hash_table::sysv(format, size == 8, &hashes);
+            let table = hash_table::sysv(format, size == 8, local_count as usize, &hashes);
             hash_tables.push((abi::DT_HASH, section.with_entry_size(size), table));
         }
 

@@ -46,11 +46,16 @@ pub(crate) fn gnu(format: Format, first: u32, hashes: &[u32]) -> Result<Vec<u8>>
     Ok(out.into_bytes())
 }
 
-/// `hashes` are those of all symbols, entry 0 included.
-pub(crate) fn sysv(format: Format, has_wide_entries: bool, hashes: &[u32]) -> Vec<u8> {
+/// `hashes` are those of all symbols, entry 0 included. The first `locals` are in no chain.
+pub(crate) fn sysv(
+    format: Format,
+    has_wide_entries: bool,
+    locals: usize,
+    hashes: &[u32],
+) -> Vec<u8> {
     let mut buckets = alloc::vec![0; hashes.len()];
-    let mut chains = alloc::vec![0];
-    for (&hash, index) in hashes.iter().zip(0..).skip(1) {
+    let mut chains = alloc::vec![0; locals];
+    for (&hash, index) in hashes.iter().zip(0..).skip(locals) {
         let bucket = (hash as usize).checked_rem(hashes.len()).and_then(|at| buckets.get_mut(at));
         chains.push(bucket.map_or(0, |bucket| core::mem::replace(bucket, index)));
     }
