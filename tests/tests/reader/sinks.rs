@@ -60,7 +60,7 @@ fn the_last_column_is_cut_to_the_line_width() {
     let text = text_with(TextSink::new(Vec::new()).with_line_width(40), |out| {
         table(&[(1, &"é".repeat(90))], out)
     });
-    assert_eq!(text.lines().last().unwrap(), format!("  0x1  {}…", "é".repeat(32)));
+    assert_eq!(text.lines().last().unwrap(), format!("  0x1  {0}…{0}", "é".repeat(16)));
 }
 
 #[test]

@@ -10,7 +10,7 @@ const PAGE_BYTES: usize = 1 << 20;
 /// A wider cell pushes the rest of its row along, instead of widening its column.
 const MAX_COLUMN_WIDTH: usize = 60;
 /// The last column keeps this much even if the line is then too long.
-const MIN_CUT_WIDTH: usize = 24;
+const MIN_CUT_WIDTH: usize = 16;
 const GAP: usize = 2;
 /// Cells up to this size are copied as one fixed block, without a call to `memcpy`.
 const BLOCK: usize = 32;
@@ -190,7 +190,7 @@ impl Grid {
             let text = &self.text[cell.start..];
             match cut.map(|(line, last)| (line.saturating_sub(start).max(MIN_CUT_WIDTH), last)) {
                 Some((room, last)) if cell.column == last && cell.width > room => {
-                    push_cut(out, text, room)
+                    push_cut(out, &text[..cell.size], room)
                 }
                 _ => append(out, text, cell.size, |out| out.extend_from_slice(&text[..cell.size])),
             }
@@ -214,8 +214,12 @@ fn append(out: &mut Vec<u8>, source: &[u8], size: usize, long: impl FnOnce(&mut 
     }
 }
 
+/// Leaves out the middle of `text`, since generated names tend to differ at their ends.
 fn push_cut(out: &mut Vec<u8>, text: &[u8], width: usize) {
     let mut starts = (0..text.len()).filter(|&position| !is_continuation(text[position]));
-    out.extend_from_slice(&text[..starts.nth(width - 1).unwrap_or(0)]);
+    let head = starts.nth((width - 1) / 2).unwrap_or(0);
+    let tail = starts.nth_back(width / 2 - 1).unwrap_or(text.len());
+    out.extend_from_slice(&text[..head]);
     out.extend_from_slice("…".as_bytes());
+    out.extend_from_slice(&text[tail..]);
 }
