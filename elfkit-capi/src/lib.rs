@@ -1,0 +1,25 @@
+//! elfkit for C and C++: `libelfkit.a`, `libelfkit.so` and `include/elfkit.h`.
+//!
+//! The header is generated from this crate, and is the reference. Rust programs use `elfkit-gpu`.
+//!
+#![doc = concat!("# The rules of every call\n\n```c\n", include_str!("preamble.h"), "```\n")]
+#![doc = concat!("# Read a symbol\n\n```c\n", include_str!("../examples/lookup.c"), "```\n")]
+#![doc = concat!("# Start a runtime\n\n```c\n", include_str!("../examples/runtime.c"), "```\n")]
+#![doc = concat!("# Symbolize\n\n```c\n", include_str!("../examples/profiler.c"), "```\n")]
+#![doc = concat!("# Write an RGP code object\n\n```c\n", include_str!("../examples/rgp.c"), "```")]
+#![expect(unsafe_code, reason = "C passes raw pointers")]
+#![expect(non_camel_case_types, reason = "types have their C names")]
+#![expect(unreachable_pub, reason = "cbindgen exports what is pub, and Rust is offered nothing")]
+
+// The header follows the order of these groups.
+mod boundary;
+
+mod lookup;
+
+mod images;
+
+mod kernels;
+
+mod symbolizer;
+
+mod rgp;

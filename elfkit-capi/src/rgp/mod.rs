@@ -1,0 +1,5 @@
+//! Writing RGP code objects.
+
+mod constants;
+mod object;
+mod record;
