@@ -1,6 +1,7 @@
 //! The numbers by which C names generations and stages.
 
 use elfkit_amdgpu::pal::{ApiStage, HardwareStage};
+use elfkit_amdgpu::rgp::Generation;
 
 use crate::boundary::status::{Failure, Outcome};
 
@@ -18,6 +19,17 @@ pub const ELFKIT_RGP_GFX11: u32 = 0x41;
 pub const ELFKIT_RGP_GFX11_5: u32 = 0x43;
 /// `elf_flags` of an RGP code object: RDNA 4.
 pub const ELFKIT_RGP_GFX12: u32 = 0x4e;
+
+// cbindgen needs literals above.
+const _: () = {
+    assert!(ELFKIT_RGP_GFX8 == Generation::Gfx8.flags());
+    assert!(ELFKIT_RGP_GFX9 == Generation::Gfx9.flags());
+    assert!(ELFKIT_RGP_GFX10_1 == Generation::Gfx10_1.flags());
+    assert!(ELFKIT_RGP_GFX10_3 == Generation::Gfx10_3.flags());
+    assert!(ELFKIT_RGP_GFX11 == Generation::Gfx11.flags());
+    assert!(ELFKIT_RGP_GFX11_5 == Generation::Gfx11_5.flags());
+    assert!(ELFKIT_RGP_GFX12 == Generation::Gfx12.flags());
+};
 
 /// The stages as the application sees them.
 pub const ELFKIT_STAGE_VERTEX: u32 = 1;
@@ -84,25 +96,10 @@ pub(super) fn hardware_stage(number: u32) -> Outcome<HardwareStage> {
 
 #[cfg(test)]
 mod tests {
-    use elfkit_amdgpu::rgp::Generation;
-
     use super::*;
 
     #[test]
-    fn every_generation_and_stage_has_a_number() {
-        let flags = Vec::from_iter(Generation::ALL.iter().map(|generation| generation.flags()));
-        assert_eq!(
-            flags,
-            [
-                ELFKIT_RGP_GFX8,
-                ELFKIT_RGP_GFX9,
-                ELFKIT_RGP_GFX10_1,
-                ELFKIT_RGP_GFX10_3,
-                ELFKIT_RGP_GFX11,
-                ELFKIT_RGP_GFX11_5,
-                ELFKIT_RGP_GFX12
-            ]
-        );
+    fn every_stage_has_a_number() {
         assert_eq!(Vec::from_iter((0..99).flat_map(api_stage)), ApiStage::ALL);
         assert_eq!(Vec::from_iter((0..99).flat_map(hardware_stage)), HardwareStage::ALL);
     }
