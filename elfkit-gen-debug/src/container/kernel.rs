@@ -110,8 +110,8 @@ impl Describe for Kernel<'_> {
         out.field(Key::titled("scratch_size", "scratch"), self.scratch_size);
         match self.required_work_group_size {
             _ if out.is_brief() => {}
-            Some(sizes) => out.items("required_work_group_size", sizes),
-            None => out.field("required_work_group_size", Value::Null),
+            Some(sizes) => out.items("reqd_workgroup_size", sizes),
+            None => out.field("reqd_workgroup_size", Value::Null),
         }
         out.field(Key::titled("code_size", "code"), self.code.map(<[u8]>::len));
         out.field("name", Value::Symbol(self.name));

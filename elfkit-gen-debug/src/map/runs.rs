@@ -6,6 +6,8 @@ use super::spans::{self, Span};
 use super::tables::Tables;
 use crate::blob::records::Object;
 
+const WINDOW: usize = 4;
+
 /// What all offsets of a stretch of code have in common.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Run {
@@ -20,9 +22,9 @@ pub(super) struct Runs {
     starts: Vec<u32>,
     /// `None` is a gap between objects, or what lies after the last.
     runs: Vec<Option<Run>>,
-    /// For each value of an offset's top bits, how many runs start at or before the lowest
-    /// offset that has them. Code is dense, so this leaves a run or two to search.
-    buckets: Vec<usize>,
+    /// For each value of an offset's top bits, the number of the run at the lowest offset that
+    /// has them. Code is dense, so the wanted run is nearly always within `WINDOW` of it.
+    buckets: Vec<u32>,
     shift: u32,
 }
 
@@ -69,20 +71,29 @@ impl Runs {
         let end = self.starts.last().copied().unwrap_or(0);
         let mean_size = u64::from(end).checked_div(self.starts.len() as u64).unwrap_or(0);
         self.shift = mean_size.checked_ilog2().unwrap_or(0);
-        let mut count = 0;
-        let buckets = (0..=u64::from(end >> self.shift).saturating_add(1)).map(|bucket| {
-            while self.starts.get(count).is_some_and(|&s| u64::from(s) <= bucket << self.shift) {
-                count = count.saturating_add(1);
+        // The run at offset 0 is in no count, so a count is the number of a run.
+        let mut later = self.starts.iter().skip(1).peekable();
+        let mut number = 0_u32;
+        let buckets = (0..=end >> self.shift).map(|bucket| {
+            while later.next_if(|&&start| start <= bucket << self.shift).is_some() {
+                number = number.saturating_add(1);
             }
-            count
+            number
         });
         self.buckets = buckets.collect();
     }
 
     #[inline]
     pub(super) fn at(&self, offset: u32) -> Option<Run> {
-        let &[low, high] = self.buckets.get((offset >> self.shift) as usize..)?.first_chunk()?;
-        let inside = self.starts.get(low..high)?.partition_point(|&start| start <= offset);
-        *self.runs.get(low.wrapping_add(inside).wrapping_sub(1))?
+        let number = *self.buckets.get((offset >> self.shift) as usize)? as usize;
+        let later = self.starts.get(number.wrapping_add(1)..)?;
+        // Counting in a fixed window has no branch to mispredict.
+        let passed = match later.first_chunk::<WINDOW>() {
+            Some(window @ [.., last]) if *last > offset => {
+                window.iter().map(|&start| usize::from(start <= offset)).sum()
+            }
+            _ => later.partition_point(|&start| start <= offset),
+        };
+        *self.runs.get(number.wrapping_add(passed))?
     }
 }
