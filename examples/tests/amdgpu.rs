@@ -71,3 +71,10 @@ fn damaged_metadata_is_refused_and_the_header_still_printed() {
     assert_eq!((output.status.code(), &record["header"]["target"]), (Some(1), &json!("gfx908")));
     assert!(record["errors"][0].as_str().unwrap().contains("at offset 0x224"));
 }
+
+#[test]
+fn a_foreign_note_is_left_as_bytes_and_a_damaged_one_named() {
+    run(&mut dump("-n ../elf/notes.o"));
+    let output = dump("-n bad-msgpack.co").output().unwrap();
+    assert!(String::from_utf8_lossy(&output.stderr).contains("AMDGPU metadata in section 1"));
+}
