@@ -38,7 +38,18 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! The pages of [`pal`], [`rgp`] and [`capture`] have examples of their own.
+//! List the stages of a PAL pipeline:
+//!
+//! ```no_run
+//! let bytes = std::fs::read("pipeline.elf")?;
+//! let metadata = elfkit_core::Elf::parse(&bytes)?.decode::<elfkit_amdgpu::pal::Metadata>()?;
+//! for stage in metadata.ok_or("no PAL metadata")?.hardware_stages() {
+//!     println!("{}: {:?} VGPRs", stage.entry_symbol(), stage.vgpr_count());
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! The pages of [`rgp`] and [`capture`] have examples of their own.
 
 #![no_std]
 #![forbid(unsafe_code)]

@@ -56,13 +56,15 @@ impl Plugin for MetadataPlugin {
     }
 
     fn note_type_name(&self, note: &Note<'_>) -> Option<&'static str> {
+        // Other files use the owner "AMD" too, so a note that is too short is not claimed.
+        let size = note.descriptor().len();
         Some(match note.note_type() {
             NT_AMDGPU_METADATA if note.owner() == OWNER_AMDGPU => "NT_AMDGPU_METADATA",
             NT_AMD_PAL_METADATA if is_amd(note) => "NT_AMD_PAL_METADATA",
             _ if note.owner() != OWNER_AMD => return None,
-            NT_AMD_HSA_CODE_OBJECT_VERSION => "NT_AMD_HSA_CODE_OBJECT_VERSION",
-            NT_AMD_HSA_HSAIL => "NT_AMD_HSA_HSAIL",
-            NT_AMD_HSA_ISA_VERSION => "NT_AMD_HSA_ISA_VERSION",
+            NT_AMD_HSA_CODE_OBJECT_VERSION if size >= 8 => "NT_AMD_HSA_CODE_OBJECT_VERSION",
+            NT_AMD_HSA_HSAIL if size >= 11 => "NT_AMD_HSA_HSAIL",
+            NT_AMD_HSA_ISA_VERSION if size >= 16 => "NT_AMD_HSA_ISA_VERSION",
             NT_AMD_HSA_METADATA => "NT_AMD_HSA_METADATA",
             NT_AMD_HSA_ISA_NAME => "NT_AMD_HSA_ISA_NAME",
             _ => return None,
@@ -72,25 +74,21 @@ impl Plugin for MetadataPlugin {
     fn describe_note(&self, note: &Note<'_>, out: &mut dyn Sink) -> Result<bool> {
         let Some(type_name) = self.note_type_name(note) else { return Ok(false) };
         let mut cursor = note.cursor(type_name);
-        match (note.note_type(), note.descriptor().len()) {
-            // Other files use the owner "AMD" too, so a note of another size is left as bytes.
-            (NT_AMD_HSA_CODE_OBJECT_VERSION, ..8)
-            | (NT_AMD_HSA_HSAIL, ..11)
-            | (NT_AMD_HSA_ISA_VERSION, ..16) => return Ok(false),
-            (NT_AMD_HSA_CODE_OBJECT_VERSION, _) => {
+        match note.note_type() {
+            NT_AMD_HSA_CODE_OBJECT_VERSION => {
                 out.items("code_object_version", [cursor.u32()?, cursor.u32()?]);
             }
-            (NT_AMD_HSA_HSAIL, _) => out.map("hsail", |out| {
+            NT_AMD_HSA_HSAIL => out.map("hsail", |out| {
                 out.items("version", [cursor.u32()?, cursor.u32()?]);
                 ["profile", "machine_model", "rounding"]
                     .into_iter()
                     .try_for_each(|key| cursor.u8().map(|value| out.field(key, value)))
             })?,
-            (NT_AMD_HSA_ISA_VERSION, _) => out.items("isa_version", isa_version(note)?),
-            (NT_AMD_HSA_ISA_NAME, _) => {
+            NT_AMD_HSA_ISA_VERSION => out.items("isa_version", isa_version(note)?),
+            NT_AMD_HSA_ISA_NAME => {
                 out.field("isa_name", cursor.string().unwrap_or(Name::new(note.descriptor())));
             }
-            (NT_AMD_PAL_METADATA, _) => out.record(self.name(), pal::Metadata::from_note(note)?)?,
+            NT_AMD_PAL_METADATA => out.record(self.name(), pal::Metadata::from_note(note)?)?,
             _ => {
                 // Read first, since only a sound document can be told to be PAL's.
                 let document = note_document(note)?;

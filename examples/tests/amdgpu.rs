@@ -74,7 +74,7 @@ fn damaged_metadata_is_refused_and_the_header_still_printed() {
 
 #[test]
 fn a_foreign_note_is_left_as_bytes_and_a_damaged_one_named() {
-    run(&mut dump("-n ../elf/notes.o"));
+    assert!(!run(&mut dump("-n ../elf/notes.o")).contains("HSAIL"));
     let output = dump("-n bad-msgpack.co").output().unwrap();
     assert!(String::from_utf8_lossy(&output.stderr).contains("AMDGPU metadata in section 1"));
 }
