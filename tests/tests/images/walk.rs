@@ -70,6 +70,30 @@ fn a_damaged_member_does_not_hide_the_others() {
     assert_eq!(input.image(5).unwrap_err().kind(), ErrorKind::Malformed);
 }
 
+#[test]
+fn the_code_objects_of_an_rdf_file_are_images() {
+    let object = fixture("rgp/vs-ps-gfx1030.elf");
+    // The zstd frame of a compressed bundle stands in for a compressed chunk.
+    let (frame, inflated) = (&fixture("offload/ccob-v3.bin")[32..], fixture("offload/bundle.bin"));
+    let words =
+        |words: &[usize]| Vec::from_iter(words.iter().flat_map(|&n| (n as u64).to_le_bytes()));
+    let data = [
+        &b"AMD_RDF \x03\0\0\0\0\0\0\0"[..],
+        &words(&[32, 128]),
+        b"CodeObject\0\0\0\0\0\0",
+        &words(&[0, 0, 0, 160, object.len(), 0]),
+        b"CodeObject\0\0\0\0\0\0",
+        &words(&[1, 0, 0, 160 + object.len(), frame.len(), inflated.len()]),
+        &object,
+        frame,
+    ]
+    .concat();
+    let [plain, packed] = &images(&data).unwrap()[..] else { panic!("two images") };
+    assert_eq!((plain.format(), plain.offset()), (ImageFormat::Rdf, Some(160)));
+    assert_eq!((target(plain).as_str(), plain.kernels().unwrap().len()), ("gfx1030", 2));
+    assert!(packed.compression().is_some() && packed.data() == inflated);
+}
+
 proptest! {
     #![proptest_config(seeded(300))]
 
