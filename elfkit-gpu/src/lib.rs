@@ -50,7 +50,16 @@
 //!
 //! # Addresses to source lines
 //!
-//! See [`symbolize`].
+//! ```no_run
+//! let symbolizer = elfkit_gpu::symbolize::Symbolizer::parse(&std::fs::read("kernels.co")?)?;
+//! let answer = symbolizer.symbol("axpy")?.resolve(0x18);
+//! for frame in answer.frames()? {
+//!     println!("{:?} at {:?}", frame.demangled(), frame.source());
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! [`symbolize`] also resolves the raw addresses of a running program.
 
 #![forbid(unsafe_code)]
 

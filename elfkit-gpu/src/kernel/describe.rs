@@ -64,7 +64,11 @@ fn describe_briefly(kernel: &hsa::Kernel<'_>, out: &mut dyn Sink) -> Result<()> 
     );
     let occupancy = kernel.occupancy();
     out.field("occ", occupancy.map(|occupancy| occupancy.waves()));
-    out.field("limit", occupancy.and_then(|occupancy| occupancy.limit()).map(hsa::Resource::name));
+    let limit = occupancy.and_then(|occupancy| occupancy.limit());
+    let short = |limit: hsa::Resource| {
+        if limit == hsa::Resource::WorkgroupSize { "wg" } else { limit.name() }
+    };
+    out.field("limit", limit.map(short));
     match kernel.openmp() {
         Ok(Some(settings)) => {
             let (mode, size) = (settings.mode().name(), settings.workgroup_size());

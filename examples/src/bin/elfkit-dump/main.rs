@@ -1,7 +1,5 @@
 //! Prints what is in ELF files and GPU binaries.
 
-#![allow(dead_code)]
-
 mod addresses;
 mod amdgpu;
 mod demangling;
