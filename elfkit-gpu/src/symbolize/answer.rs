@@ -2,11 +2,10 @@
 
 use std::fmt;
 
-use elfkit_core::sink::{Describe, Sink, Value};
 use elfkit_core::{Error, Name, Result};
 
 use super::dwarf::DebugInfo;
-use super::frame::{Frame, SourceLine, describe_source, readable};
+use super::frame::{Frame, SourceLine, readable};
 use super::image::{Entry, Image, Space};
 use super::visa::VisaLocation;
 
@@ -130,6 +129,15 @@ impl<'a> Answer<'a> {
         Ok(frames)
     }
 
+    /// Answers that are close in this order read the same memory.
+    pub(super) fn locality(&self) -> (usize, u64) {
+        (self.space.map_or(0, |space| std::ptr::from_ref(space).addr()), self.address)
+    }
+
+    pub(super) fn is_intel(&self) -> bool {
+        self.image.has_kernels()
+    }
+
     #[inline]
     fn function(&self) -> Option<&'a Entry> {
         self.image.entries.get(self.space?.functions.find(self.address)?)
@@ -155,30 +163,6 @@ impl<'a> Answer<'a> {
         (debug_info.as_ref().map_err(Error::clone))
             .and_then(|debug_info| question(debug_info, *line_table, self.address))
             .or_else(|error| if self.is_code() { Err(error) } else { Ok(T::default()) })
-    }
-}
-
-/// Every key is written even if the DWARF is damaged, and the error is returned after them.
-impl Describe for Answer<'_> {
-    fn describe(&self, out: &mut dyn Sink) -> Result<()> {
-        out.field("symbol", self.symbol().map(|symbol| Value::Symbol(symbol.name())));
-        out.field("offset", self.offset().map(Value::Hex));
-        if self.image.has_kernels() {
-            let visa = self.visa();
-            out.field("object", visa.map(|visa| Value::Symbol(visa.object())));
-            out.field("visa_index", visa.and_then(|visa| visa.index()));
-            out.field("subroutine", visa.and_then(|visa| visa.subroutine()).map(Value::Symbol));
-        }
-        let source = self.source().unwrap_or_default();
-        describe_source(source, out);
-        match self.frames() {
-            Ok(frames) => out.rows("frames", frames),
-            Err(error) => {
-                let function = self.symbol().map(|symbol| symbol.name());
-                out.rows("frames", [Frame { function, source }])?;
-                Err(error)
-            }
-        }
     }
 }
 

@@ -38,11 +38,13 @@ mod layout;
 mod loaded;
 mod names;
 mod range_map;
+mod resolution;
 mod symbolizer;
 mod visa;
 
 pub use answer::{Answer, Symbol};
 pub use frame::{Frame, SourceLine};
 pub use loaded::{ImageId, LoadedImages};
+pub use resolution::Resolution;
 pub use symbolizer::Symbolizer;
 pub use visa::VisaLocation;

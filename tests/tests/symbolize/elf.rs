@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use elfkit_core::{ErrorKind, Limits};
-use elfkit_gpu::symbolize::{LoadedImages, Symbolizer};
+use elfkit_gpu::symbolize::{LoadedImages, Resolution, Symbolizer};
 use elfkit_tests::fixture;
 
 use crate::support::{frames, open, place, position};
@@ -114,6 +114,18 @@ fn the_limit_on_inflating_leaves_the_symbol() {
     let image = Symbolizer::parse_with_limits(&fixture("offload/dwarf5-zlib.co"), limits).unwrap();
     assert_eq!(position(image.resolve(0x2c08)).unwrap(), "axpy+0x8");
     assert_eq!(image.resolve(0x2c08).source().unwrap_err().kind(), ErrorKind::LimitExceeded);
+}
+
+#[test]
+fn a_batch_equals_its_answers_one_by_one() {
+    let images = [open("offload/dwarf5.co"), open("symbolize/small")];
+    let addresses = [0x2c54, 0x1353, 0, 0x2b00, 0x2c54, 0x1360, 0x1350];
+    let answers: Vec<_> = images.iter().flat_map(|image| image.resolve_batch(&addresses)).collect();
+    let batch = Resolution::batch(&answers);
+    assert_eq!(batch.len(), answers.len());
+    for (found, answer) in batch.iter().zip(answers) {
+        assert_eq!((found.offset(), found.frames()), (answer.offset(), &*answer.frames().unwrap()));
+    }
 }
 
 #[test]

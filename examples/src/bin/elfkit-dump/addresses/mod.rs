@@ -2,6 +2,7 @@
 
 mod query;
 mod resolver;
+mod text;
 
 use std::cell::OnceCell;
 use std::collections::HashSet;
@@ -11,9 +12,13 @@ use std::path::PathBuf;
 use elfkit_core::sink::Shape;
 use elfkit_tools::read_text;
 
-use self::resolver::Resolver;
+use self::resolver::{Fill, Resolver};
 use crate::flags::{Flags, Input};
 use crate::output::Output;
+
+/// Larger batches make better use of the cache, and hold more answers in memory.
+const BATCH_SIZE: usize = 1 << 15;
+const STREAM_BUFFER_SIZE: usize = 1 << 18;
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Addresses")]
@@ -47,27 +52,53 @@ impl AddressFlags {
 
     fn stream(&self, input: &Input<'_>, out: &mut Output) {
         let Some(resolver) = self.resolver(input, out) else { return out.record(None, |_| {}) };
-        let answer = |text: &str, place: Option<usize>, out: &mut Output| {
-            out.record(None, |out| {
-                let result = resolver.answer(text, out);
-                out.check(result.map_err(|error| error.located("standard input", place)));
+        let answer = |queries: &[Line<'_>], out: &mut Output| {
+            answer_in_batches(&resolver, queries, |place, fill| {
+                out.record(None, |out| {
+                    let result = fill(out);
+                    out.check(result.map_err(|error| error.located("standard input", place)));
+                });
             });
+            // The other side may wait for these answers before it writes more.
+            out.flush();
         };
-        self.addr.iter().for_each(|text| answer(text, None, out));
-        let (mut lines, mut line) = (BufReader::new(io::stdin()), Vec::new());
-        for number in 1.. {
-            // The other side may wait for an answer before it writes more.
-            if !lines.buffer().contains(&b'\n') {
-                out.flush();
-            }
-            line.clear();
-            if out.check(lines.read_until(b'\n', &mut line)).is_none_or(|size| size == 0) {
-                break;
-            }
-            if let Some(text) = query::content(&String::from_utf8_lossy(&line)) {
-                answer(text, Some(number), out);
-            }
+        answer(&self.typed(), out);
+        let mut input = BufReader::with_capacity(STREAM_BUFFER_SIZE, io::stdin());
+        let (mut bytes, mut first_line) = (Vec::new(), 1);
+        while out.check(input.read_until(b'\n', &mut bytes)).is_some_and(|size| size != 0) {
+            // Take the other whole lines that have arrived too.
+            let whole =
+                input.buffer().iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1);
+            bytes.extend_from_slice(&input.buffer()[..whole]);
+            input.consume(whole);
+            let text = String::from_utf8_lossy(&bytes);
+            answer(&numbered_lines(&text, first_line).collect::<Vec<_>>(), out);
+            first_line += text.lines().count();
+            bytes.clear();
         }
+    }
+
+    fn typed(&self) -> Vec<Line<'_>> {
+        self.addr.iter().map(|text| (text.as_str(), None)).collect()
+    }
+}
+
+/// A query, and its line number if it is from a list.
+type Line<'a> = (&'a str, Option<usize>);
+
+fn numbered_lines(text: &str, first: usize) -> impl Iterator<Item = Line<'_>> {
+    let lines = text.lines().zip(first..);
+    lines.filter_map(|(line, number)| Some((query::content(line)?, Some(number))))
+}
+
+fn answer_in_batches(
+    resolver: &Resolver,
+    queries: &[Line<'_>],
+    mut each: impl FnMut(Option<usize>, Fill<'_>),
+) {
+    for batch in queries.chunks(BATCH_SIZE) {
+        let texts: Vec<&str> = batch.iter().map(|&(text, _)| text).collect();
+        resolver.answer(&texts, |index, fill| each(batch[index].1, fill));
     }
 }
 
@@ -87,13 +118,12 @@ impl Flags for AddressFlags {
             out.check(text.map_err(|error| format!("{list}: {error}")))
         });
         let Some(resolver) = self.resolver(input, out) else { return };
-        let lines = text.unwrap_or_default().lines().zip(1..);
-        let lines = lines.filter_map(|(line, number)| Some((query::content(line)?, Some(number))));
-        let queries = self.addr.iter().map(|text| (text.as_str(), None)).chain(lines);
+        let mut queries = self.typed();
+        queries.extend(numbered_lines(text.unwrap_or_default(), 1));
         // One damaged table would otherwise be reported for each of its addresses.
         let mut reported = HashSet::new();
-        let mut answer = |text: &str, place: Option<usize>, out: &mut Output| {
-            if let Err(error) = resolver.answer(text, out) {
+        let mut answer = |place: Option<usize>, fill: Fill<'_>, out: &mut Output| {
+            if let Err(error) = fill(out) {
                 let message = error.located(&list, place);
                 if reported.insert(message.clone()) {
                     out.fail(message);
@@ -101,12 +131,12 @@ impl Flags for AddressFlags {
             }
         };
         if !out.is_json() && !resolver.answers_in_rows() {
-            return queries.for_each(|(text, place)| answer(text, place, out));
+            return answer_in_batches(&resolver, &queries, |place, fill| answer(place, fill, out));
         }
         out.nest("addresses", Shape::Table, |out| {
-            for (text, place) in queries {
-                out.nest("", Shape::Map, |out| answer(text, place, out));
-            }
+            answer_in_batches(&resolver, &queries, |place, fill| {
+                out.nest("", Shape::Map, |out| answer(place, fill, out));
+            });
         });
     }
 

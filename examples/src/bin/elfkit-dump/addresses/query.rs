@@ -31,6 +31,7 @@ pub(super) fn content(line: &str) -> Option<&str> {
 }
 
 /// Why an answer is incomplete.
+#[derive(Clone)]
 pub(super) enum Failure {
     Query(String),
     Image(elfkit_core::Error),

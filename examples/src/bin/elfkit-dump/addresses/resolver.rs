@@ -1,23 +1,26 @@
 //! Answers addresses for one input, as text or JSON.
 
-use std::fmt::Write;
 use std::path::Path;
 
 use elfkit_amdgpu::capture::{AddressIndex, Capture, Rdf};
-use elfkit_core::sink::{Describe, Sink, Value};
-use elfkit_core::{ErrorKind, Name, Result};
-use elfkit_gpu::symbolize::{Answer, SourceLine, Symbolizer};
+use elfkit_core::sink::{Describe, Value};
+use elfkit_core::{ErrorKind, Result};
+use elfkit_gpu::symbolize::{Answer, Resolution, Symbolizer};
 use elfkit_tools::read_file;
 
 use super::query::{Failure, Query};
+use super::text::print;
 use crate::flags::Input;
 use crate::output::Output;
 use crate::summary;
 
+/// Prints one answer.
+pub(super) type Fill<'a> = &'a dyn Fn(&mut Output) -> Result<(), Failure>;
+
 pub(super) enum Resolver {
     Image(Box<Symbolizer>),
     /// With the time of `--at`.
-    Capture(AddressIndex, Option<u64>),
+    Capture(Box<AddressIndex>, Option<u64>),
 }
 
 impl Resolver {
@@ -60,7 +63,7 @@ impl Resolver {
         let time = out.check(time.transpose())?;
         let index = out.check(AddressIndex::parse(input.data, input.shared.limits))?;
         index.errors().iter().for_each(|error| out.fail(error));
-        Some(Self::Capture(index, time))
+        Some(Self::Capture(Box::new(index), time))
     }
 
     /// Whether each answer is a map in text too, and not a few lines.
@@ -68,51 +71,65 @@ impl Resolver {
         matches!(self, Self::Capture(..))
     }
 
-    /// Fills the open map. A refused query gets an empty answer, so that the rest stay in step.
-    pub(super) fn answer(&self, text: &str, out: &mut Output) -> Result<(), Failure> {
-        let query = Query::parse(text);
+    /// Passes `each` the position of each query, and what fills the open map with its answer.
+    ///
+    /// A refused query gets an empty answer, so that the rest stay in step.
+    pub(super) fn answer(&self, texts: &[&str], mut each: impl FnMut(usize, Fill<'_>)) {
         match self {
-            Self::Image(symbolizer) => answer_in_image(symbolizer, text, query, out),
-            Self::Capture(index, time) => {
-                let address = query.and_then(|query| match query.symbol {
-                    None => Ok(query.offset),
-                    Some(_) => Err(Failure::query("a capture takes GPU addresses, without a name")),
-                });
-                out.part(|out| match &address {
-                    Ok(address) => index.resolve(*address, *time).describe(out),
-                    Err(_) => {
-                        out.field("address", Value::Null);
-                        Ok(())
-                    }
-                });
-                address.map(drop)
+            Self::Image(symbolizer) => {
+                let (mut outcomes, mut answers) = (Vec::new(), Vec::new());
+                for text in texts {
+                    let found = Query::parse(text)
+                        .and_then(|query| Ok((query, look_up(symbolizer, query)?)));
+                    // No code lies at the last address.
+                    answers
+                        .push(found.as_ref().map_or(symbolizer.resolve(u64::MAX), |found| found.1));
+                    outcomes.push(
+                        found.map(|(query, _)| query.symbol.is_none().then_some(query.offset)),
+                    );
+                }
+                for (index, found) in Resolution::batch(&answers).iter().enumerate() {
+                    each(index, &|out| {
+                        let (outcome, demangles) = (outcomes[index].clone(), out.demangles());
+                        out.part(|out| {
+                            if out.is_brief() {
+                                print(texts[index], found, demangles, out);
+                                return Ok(());
+                            }
+                            out.field("address", outcome.clone().ok().flatten().map(Value::Hex));
+                            found.describe(out)
+                        });
+                        outcome.and(found.error().cloned().map(Failure::Image).map_or(Ok(()), Err))
+                    });
+                }
+            }
+            Self::Capture(capture, time) => {
+                for (index, text) in texts.iter().enumerate() {
+                    each(index, &|out| answer_in_capture(capture, *time, text, out));
+                }
             }
         }
     }
 }
 
-fn answer_in_image(
-    symbolizer: &Symbolizer,
+fn answer_in_capture(
+    capture: &AddressIndex,
+    time: Option<u64>,
     text: &str,
-    query: Result<Query<'_>, Failure>,
     out: &mut Output,
 ) -> Result<(), Failure> {
-    let address = query.as_ref().ok().filter(|query| query.symbol.is_none());
-    let address = address.map(|query| Value::Hex(query.offset));
-    let answer = query.and_then(|query| look_up(symbolizer, query));
-    // No code lies at the last address.
-    let shown = answer.as_ref().map_or_else(|_| symbolizer.resolve(u64::MAX), |answer| *answer);
-    let (demangles, mut result) = (out.demangles(), Ok(()));
-    out.part(|out| {
-        result = if out.is_brief() {
-            print(text, &shown, demangles, out)
-        } else {
-            out.field("address", address);
-            shown.describe(out)
-        };
-        Ok(())
+    let address = Query::parse(text).and_then(|query| match query.symbol {
+        None => Ok(query.offset),
+        Some(_) => Err(Failure::query("a capture takes GPU addresses, without a name")),
     });
-    answer.and(result.map_err(Failure::Image))
+    out.part(|out| match &address {
+        Ok(address) => capture.resolve(*address, time).describe(out),
+        Err(_) => {
+            out.field("address", Value::Null);
+            Ok(())
+        }
+    });
+    address.map(drop)
 }
 
 fn attach(path: &Path, out: &mut Output, attach: impl FnOnce(&[u8]) -> Result<()>) {
@@ -130,48 +147,4 @@ fn look_up<'a>(symbolizer: &'a Symbolizer, query: Query<'_>) -> Result<Answer<'a
         ))),
         None => Ok(symbolizer.resolve(query.offset)),
     }
-}
-
-/// One line for the address, and one for each frame unless the symbol is the only one.
-fn print(query: &str, answer: &Answer<'_>, demangles: bool, out: &mut dyn Sink) -> Result<()> {
-    let name = |name: Name<'_>| {
-        let readable = demangles.then(|| elfkit_gpu::demangle(name)).flatten();
-        readable.unwrap_or_else(|| name.to_string())
-    };
-    let mut line = match (answer.symbol(), answer.offset()) {
-        (Some(symbol), Some(offset)) => format!("{}+{offset:#x}", name(symbol.name())),
-        _ => "??".to_owned(),
-    };
-    if line != query {
-        line = format!("{query:.200}  {line}");
-    }
-    let frames = answer.frames();
-    let symbol = answer.symbol().map(|symbol| symbol.name());
-    let listed = match frames.as_deref().unwrap_or_default() {
-        [only] if only.function() == symbol => &[],
-        all => all,
-    };
-    if let ([], Ok(Some(source))) = (listed, answer.source()) {
-        line += "  ";
-        line += &place(source);
-    }
-    if let Some(visa) = answer.visa() {
-        let index = visa.index().map_or("prologue".to_owned(), |index| index.to_string());
-        _ = write!(line, "  vISA {index} of {}", name(visa.object()));
-        if let Some(subroutine) = visa.subroutine() {
-            _ = write!(line, ", subroutine {}", name(subroutine));
-        }
-    }
-    out.remark(format_args!("{line}"));
-    for (depth, frame) in listed.iter().enumerate() {
-        let function = frame.function().map_or("??".to_owned(), name);
-        let source = frame.source().map_or("??".to_owned(), place);
-        let relation = if depth == 0 { "in" } else { "inlined into" };
-        out.remark(format_args!("    {relation} {function} at {source}"));
-    }
-    frames.map(drop)
-}
-
-fn place(source: SourceLine<'_>) -> String {
-    format!("{}:{}:{}", source.file().unwrap_or("??".into()), source.line(), source.column())
 }
