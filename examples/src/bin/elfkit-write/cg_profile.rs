@@ -91,7 +91,8 @@ impl CgProfile {
             };
             if let Some(earlier) = sources.insert(output.clone(), input) {
                 let (earlier, output) = (earlier.display(), output.display());
-                return Err(format!("both this and {earlier} would be written to {output}"))
+                let hint = if self.in_place { "" } else { "; copy them and use --in-place" };
+                return Err(format!("both this and {earlier} would be written to {output}{hint}"))
                     .in_file(input);
             }
             outputs.push(output);
