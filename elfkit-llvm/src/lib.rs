@@ -45,6 +45,19 @@
 //! assert_eq!(program.order()?.symbols, ["main", "step"]);
 //! # Ok::<(), elfkit_core::Error>(())
 //! ```
+//!
+//! # List the device images of an offload container
+//!
+//! ```no_run
+//! use elfkit_llvm::offload::{Container, Containers};
+//!
+//! for container in Containers::new(&std::fs::read("kernels.hsaco")?) {
+//!     if let Container::Bundle(bundle) = container? {
+//!         bundle.iter().for_each(|entry| println!("{:?}", entry.id().target()));
+//!     }
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 #![no_std]
 #![forbid(unsafe_code)]
