@@ -301,18 +301,31 @@ impl<'a> Prefix<'a, '_> {
     /// What [`LookupTable::find`] gives for the prefix followed by `suffix`.
     #[inline(always)]
     pub fn find(&self, suffix: impl AsRef<[u8]>) -> Result<Option<Definition<'a>>> {
-        let name = Joined(self.prefix, suffix.as_ref());
-        // Inlined, so that the hash of a literal suffix is worked out by the compiler.
+        const USUAL: Format = Format::Elf64Le;
+        let (table, name) = (self.table, Joined(self.prefix, suffix.as_ref()));
+        // Inlined, so that a literal suffix is hashed by the compiler and compared as a constant.
         let (hash, plain) = gnu_hash_from(self.hash, name.1);
-        let probe =
-            if plain & self.plain { self.table.probe_joined(hash, name) } else { Probe::Unsure };
-        self.table.conclude(probe, name)
+        let hash = (plain & self.plain).then_some(hash);
+        if let (Some(hash), USUAL) = (hash, table.dynamic.table.elf.format) {
+            match table.probe_gnu(USUAL, hash, name) {
+                Probe::Found(index, via) => {
+                    let symbol = table.dynamic.table.assuming(USUAL).get(index);
+                    return Ok(symbol.map(|symbol| Definition { symbol, via }));
+                }
+                Probe::Absent if !table.dynamic.may_have_symtab => return Ok(None),
+                _ => {}
+            }
+        }
+        // Unwrapped and wrapped again, which lets the result above stay in registers.
+        let Some(found) = table.find_joined(hash, name)? else { return Ok(None) };
+        Ok(Some(found))
     }
 }
 
-impl LookupTable<'_> {
-    #[inline]
-    fn probe_joined(&self, hash: u32, name: Joined<'_>) -> Probe {
-        for_format!(self.dynamic.table.elf.format, |format| self.probe_gnu(format, hash, name))
+impl<'a> LookupTable<'a> {
+    #[inline(never)]
+    fn find_joined(&self, hash: Option<u32>, name: Joined<'_>) -> Result<Option<Definition<'a>>> {
+        let format = self.dynamic.table.elf.format;
+        self.conclude(hash.map_or(Probe::Unsure, |hash| self.probe_gnu(format, hash, name)), name)
     }
 }
