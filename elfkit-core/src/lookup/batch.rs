@@ -30,6 +30,8 @@ impl<'a> LookupTable<'a> {
     ///
     /// Calls `found` with the position in `names` and the definition of each name that has one,
     /// in no fixed order. With the `alloc` feature, all names that need `.symtab` share one scan.
+    ///
+    /// An error ends the batch, and says nothing about the names not yet reported.
     pub fn find_batch(
         &self,
         names: &[impl AsRef<[u8]>],

@@ -24,7 +24,7 @@ impl<'a> Elf<'a> {
             let size = size.saturating_mul(SymbolRecord::size(self.format) as u64);
             found.table.entries = self.cursor(found.table.entries, WHAT).bytes(size)?;
         }
-        Ok(found.table)
+        Ok(SymbolTable { strings: found.table.strings.without_unterminated_tail(), ..found.table })
     }
 }
 
@@ -134,7 +134,7 @@ impl<'a> DynamicSymbols<'a> {
             table.extended_indices = indices.data_as("extended section indices")?;
         }
         if let Some(versym) = section(wanted.versym) {
-            table.versyms = versym.data_as("symbol versions")?;
+            table.set_versions(&versym)?;
         }
         Ok(Some(Self {
             table,

@@ -41,6 +41,10 @@ impl<'a> Group<'a> {
 
     /// The name by which a linker recognises copies of the group, given the file's `.symtab`.
     pub fn signature(&self, symbols: &SymbolTable<'a>) -> Result<Name<'a>> {
+        if self.section.elf.offset_of(symbols.entries) != Some(self.section.linked(WHAT)?.offset())
+        {
+            return Err(self.section.malformed(WHAT, "sh_link names another symbol table"));
+        }
         let index = self.section.info();
         let symbol = symbols.get(index).ok_or_else(|| {
             self.section.malformed(WHAT, "sh_info names no symbol").with_value(index.into())

@@ -77,6 +77,10 @@ impl<'a> RelocationTable<'a> {
         self.section
     }
 
+    pub(crate) fn malformed(&self, problem: &'static str) -> crate::error::Error {
+        self.data.malformed(problem)
+    }
+
     /// How it is stored.
     pub fn encoding(&self) -> RelocationEncoding {
         self.encoding

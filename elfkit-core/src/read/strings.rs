@@ -19,6 +19,12 @@ impl<'a> StringTable<'a> {
         Self { data }
     }
 
+    /// Drops what follows the last NUL, so that no name that starts there searches it again.
+    pub(crate) fn without_unterminated_tail(self) -> Self {
+        let last_nul = self.data.iter().rposition(|&byte| byte == 0);
+        Self::new(last_nul.and_then(|last| self.data.get(..=last)).unwrap_or_default())
+    }
+
     /// The name at `offset`.
     #[inline(always)]
     pub fn get(&self, offset: u64) -> Result<Name<'a>> {

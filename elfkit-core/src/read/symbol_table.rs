@@ -41,13 +41,14 @@ impl<'a> Section<'a> {
     /// Finding its companion sections takes a pass over the section headers, so keep the result.
     pub fn symbols(&self) -> Result<SymbolTable<'a>> {
         let mut table = SymbolTable::without_companions(self)?;
+        table.strings = table.strings.without_unterminated_tail();
         for section in self.elf.sections()?.iter().filter(|section| section.link() == self.index())
         {
             match section.section_type() {
                 SHT_SYMTAB_SHNDX => {
                     table.extended_indices = section.data_as("extended section indices")?
                 }
-                SHT_GNU_VERSYM => table.versyms = section.data_as("symbol versions")?,
+                SHT_GNU_VERSYM => table.set_versions(&section)?,
                 _ => {}
             }
         }
@@ -94,6 +95,15 @@ impl<'a> SymbolTable<'a> {
         }
         let strings = StringTable::new(section.linked(WHAT)?.data_as("string table")?);
         Ok(Self { entries, strings, ..Self::empty(section.elf) })
+    }
+
+    #[inline(always)]
+    pub(crate) fn set_versions(&mut self, section: &Section<'a>) -> Result<()> {
+        self.versyms = section.data_as("symbol versions")?;
+        if self.versyms.len() / 2 < self.len() {
+            return Err(section.malformed("symbol versions", "fewer entries than symbols"));
+        }
+        Ok(())
     }
 
     /// The same table. With a constant `format`, this lets what follows be compiled for it.

@@ -119,10 +119,19 @@ impl<'a> Symbol<'a> {
     pub fn version(&self) -> Result<Option<Version<'a>>> {
         let Some(index) = self.version_index() else { return Ok(None) };
         let version = self.elf.versions()?.get(index)?;
-        version.map(Some).ok_or_else(|| {
-            Error::malformed("symbol versions", "no version has this index")
-                .with_value(index.into())
-        })
+        version.map(Some).ok_or_else(|| self.unknown_version())
+    }
+
+    pub(crate) fn unknown_version(&self) -> Error {
+        let error = Error::malformed("symbol versions", "no version has this index");
+        let error = error.with_value(self.version_index().unwrap_or(0).into());
+        match self.elf.readable_sections().by_type(crate::abi::SHT_GNU_VERSYM) {
+            Some(section) => {
+                let entry = section.offset().saturating_add(u64::from(self.index) << 1);
+                error.in_section(section.index()).at(entry)
+            }
+            None => error,
+        }
     }
 }
 

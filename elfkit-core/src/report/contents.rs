@@ -1,6 +1,7 @@
 //! The contents of chosen sections.
 
 use super::reporter::{Report, each_alone};
+use crate::abi::{SHF_COMPRESSED, SHT_NOBITS};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Limits;
 use crate::name::Name;
@@ -78,6 +79,11 @@ impl Report<'_> {
                         out.field("section", section.name().ok());
                         out.field("index", section.index());
                         out.field(Key::titled("addr", "address"), Value::Hex(section.address()));
+                        if inflate.is_none() && section.flags().contains(SHF_COMPRESSED) {
+                            out.remark(format_args!("compressed, and shown as stored"));
+                        } else if section.section_type() == SHT_NOBITS {
+                            out.remark(format_args!("has no bytes in the file"));
+                        }
                         describe(&data, out)
                     })
                 })

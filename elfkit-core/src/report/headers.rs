@@ -76,12 +76,22 @@ impl Report<'_> {
     /// Adds `segments`.
     pub fn segments(&self, out: &mut dyn Sink) -> Result<()> {
         let segments = self.elf.segments()?;
+        let mut interpreter =
+            segments.iter().position(|segment| segment.segment_type() == PT_INTERP);
+        interpreter.take_if(|_| self.elf.is_debug_file());
         out.table("segments", |out| {
-            each_alone(segments, |segment| out.row(|out| self.segment(&segment, out)))
+            each_alone(segments.iter().enumerate(), |(index, segment)| {
+                out.row(|out| self.segment(&segment, Some(index) == interpreter, out))
+            })
         })
     }
 
-    fn segment(&self, segment: &Segment<'_>, out: &mut dyn Sink) -> Result<()> {
+    fn segment(
+        &self,
+        segment: &Segment<'_>,
+        is_interpreter: bool,
+        out: &mut dyn Sink,
+    ) -> Result<()> {
         let kind = segment.segment_type();
         out.field("type", constant(kind.0, kind.name(self.elf.machine())));
         out.field("offset", Value::Hex(segment.offset()));
@@ -91,7 +101,7 @@ impl Report<'_> {
         out.field("memsz", Value::Hex(segment.memory_size()));
         out.field("align", Value::Hex(segment.alignment()));
         out.field("flags", Value::Flags(segment.flags().0.into(), SegmentFlags::NAMES));
-        if kind == PT_INTERP && !self.elf.is_debug_file() {
+        if is_interpreter {
             let path = segment.data().ok().and_then(|data| data.split(|&byte| byte == 0).next());
             out.field("interpreter", path.map(Name::new));
         }

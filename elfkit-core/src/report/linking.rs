@@ -11,12 +11,16 @@ const DF_NAMES: &[(u64, &str)] =
 const DF_1_NAMES: &[(u64, &str)] = &[
     (1, "NOW"),
     (2, "GLOBAL"),
+    (4, "GROUP"),
     (8, "NODELETE"),
+    (0x10, "LOADFLTR"),
     (0x20, "INITFIRST"),
     (0x40, "NOOPEN"),
     (0x80, "ORIGIN"),
     (0x400, "INTERPOSE"),
+    (0x100, "DIRECT"),
     (0x800, "NODEFLIB"),
+    (0x1000, "NODUMP"),
     (0x800_0000, "PIE"),
 ];
 
@@ -68,11 +72,11 @@ impl Report<'_> {
                         Ok(symbols)
                     }
                     (Some(section), _) => section
-                        .linked("")
+                        .linked("relocation table")
                         .and_then(|linked| SymbolTable::without_companions(&linked)),
                     (None, _) => table.symbols(),
                 };
-                self.relocation_table(&table, &symbols.unwrap_or(SymbolTable::empty(self.elf)), out)
+                self.relocation_table(&table, symbols, out)
             })
         })
     }
@@ -80,7 +84,7 @@ impl Report<'_> {
     fn relocation_table(
         &self,
         table: &RelocationTable<'_>,
-        symbols: &SymbolTable<'_>,
+        linked: Result<SymbolTable<'_>>,
         out: &mut dyn Sink,
     ) -> Result<()> {
         let section = table.section().and_then(|section| section.name().ok());
@@ -89,19 +93,23 @@ impl Report<'_> {
             None => out.remark(format_args!("in a {:?} table:", table.encoding())),
         }
         let brief = out.is_brief();
+        let symbols = linked.clone().unwrap_or(SymbolTable::empty(self.elf));
+        let mut missing = None;
         table.iter().try_for_each(|relocation| {
             let Relocation { offset, relocation_type, symbol: index, addend } = relocation?;
             out.row(|out| {
                 out.field("offset", Value::Hex(offset));
-                out.field(
-                    "type",
-                    Value::Named(
-                        relocation_type.0.into(),
-                        relocation_type.name(self.elf.machine()),
-                    ),
-                );
+                match relocation_type.name(self.elf.machine()) {
+                    None if brief && self.elf.machine() == abi::EM_MIPS => {
+                        mips64_type(relocation_type, out)
+                    }
+                    name => out.field("type", Value::Named(relocation_type.0.into(), name)),
+                }
                 out.field("addend", addend.map(Value::SignedHex));
                 let symbol = if index == 0 { None } else { symbols.get(index) };
+                if index != 0 && symbol.is_none() {
+                    missing.get_or_insert(index);
+                }
                 let mut name = symbol.and_then(|symbol| symbol.name().ok());
                 if !brief {
                     out.field("section", section);
@@ -116,13 +124,16 @@ impl Report<'_> {
                 out.field(Key::titled("symbol_name", "name"), name.map(Value::Symbol));
                 Ok(())
             })
-        })
+        })?;
+        let Some(index) = missing else { return Ok(()) };
+        linked?;
+        Err(table.malformed("an entry names no symbol").with_value(index.into()))
     }
 
     /// Adds `groups`.
     pub fn groups(&self, out: &mut dyn Sink) -> Result<()> {
         let sections = self.elf.sections()?;
-        let symbols = self.elf.symbols().unwrap_or(SymbolTable::empty(self.elf));
+        let symbols = self.elf.symbols();
         let mut guard = crate::read::OverlapGuard::new(self.elf);
         out.table("groups", |out| {
             each_alone(sections, |section| {
@@ -133,8 +144,9 @@ impl Report<'_> {
                     out.field("section", section.name().ok());
                     out.field("flags", Value::Flags(group.flags().0.into(), GroupFlags::NAMES));
                     out.items("members", group.members());
-                    out.field("signature", group.signature(&symbols).ok().map(Value::Symbol));
-                    Ok(())
+                    let signature = symbols.clone().and_then(|symbols| group.signature(&symbols));
+                    out.field("signature", signature.clone().ok().map(Value::Symbol));
+                    signature.map(drop)
                 })
             })
         })
@@ -157,4 +169,15 @@ impl Report<'_> {
             })
         })
     }
+}
+
+/// MIPS64 applies up to three operations in one relocation.
+fn mips64_type(packed: abi::RelocationType, out: &mut dyn Sink) {
+    let parts = packed.0.to_le_bytes().into_iter().filter(|&part| part != 0);
+    out.items(
+        "type",
+        parts.map(|part| {
+            Value::Named(part.into(), abi::RelocationType(part.into()).name(abi::EM_MIPS))
+        }),
+    );
 }

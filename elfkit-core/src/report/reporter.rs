@@ -1,6 +1,6 @@
 //! What all descriptions share.
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::plugin::Plugin;
 use crate::read::elf::Elf;
 use crate::sink::Value;
@@ -41,16 +41,23 @@ impl core::fmt::Debug for Report<'_> {
     }
 }
 
-/// Runs `describe` on every item, and returns the first error.
+/// Runs `describe` on every item. The error is the first, with the next few as its detail.
 pub(super) fn each_alone<T>(
     items: impl IntoIterator<Item = T>,
     describe: impl FnMut(T) -> Result<()>,
 ) -> Result<()> {
-    let mut first = Ok(());
-    for result in items.into_iter().map(describe) {
-        first = first.and(result);
+    const MOST_TOLD: usize = 8;
+    let mut errors = items.into_iter().map(describe).filter_map(Result::err);
+    let told = errors.by_ref().take(MOST_TOLD).reduce(join);
+    errors.for_each(drop);
+    told.map_or(Ok(()), Err)
+}
+
+fn join(first: Error, _next: Error) -> Error {
+    cfg_select! {
+        feature = "alloc" => first.with_detail(format_args!("and {_next}")),
+        _ => first,
     }
-    first
 }
 
 /// A constant without the prefix, such as `SHT_`, that its column makes plain.

@@ -25,7 +25,7 @@ impl<'a> Report<'a> {
             .versions()
             .and_then(|all| all.iter().try_for_each(|one| one.map(|one| versions.push(one))));
         versions.sort_by_key(Version::index);
-        self.symbol_table("dynamic_symbols", symbols, Some(&versions), out).and(damage)
+        damage.and(self.symbol_table("dynamic_symbols", symbols, Some(&versions), out))
     }
 
     fn symbol_table(
@@ -36,7 +36,8 @@ impl<'a> Report<'a> {
         out: &mut dyn Sink,
     ) -> Result<()> {
         let sections = self.elf.readable_sections();
-        let names = sections.names().unwrap_or_default();
+        let names = sections.names().unwrap_or_default().without_unterminated_tail();
+        let mut unknown_version = None;
         let mut versioned_name = Vec::new();
         let brief = out.is_brief();
         let mut describe = |symbol: Symbol<'a>, out: &mut dyn Sink| {
@@ -51,6 +52,9 @@ impl<'a> Report<'a> {
                     .get(versions.partition_point(|version| version.index() < index))
                     .filter(|version| version.index() == index)
             });
+            if version.is_none() && versions.is_some() && symbol.version_index().is_some() {
+                unknown_version.get_or_insert(symbol);
+            }
             let is_default = version.is_some_and(Version::is_definition)
                 && symbol.is_defined()
                 && !symbol.has_hidden_version();
@@ -97,7 +101,8 @@ impl<'a> Report<'a> {
         };
         out.table(key, |out| {
             symbols.iter().try_for_each(|symbol| out.row(|out| describe(symbol, out)))
-        })
+        })?;
+        unknown_version.map_or(Ok(()), |symbol| Err(symbol.unknown_version()))
     }
 
     #[inline]

@@ -33,6 +33,18 @@ fn thumb_functions_start_at_their_even_address() {
     );
 }
 
+#[test]
+fn symbols_of_unloaded_sections_have_no_address() {
+    let mut data = with_functions(&[(0, 8, 0)]);
+    let covers_0 =
+        |data: &[u8]| AddressIndex::new(&Elf::parse(data).unwrap()).unwrap().find(0).is_some();
+    assert!(covers_0(&data));
+    let st_shndx = data.len() - 18;
+    data[st_shndx] =
+        Elf::parse(&data).unwrap().sections().unwrap().by_name(".strtab").unwrap().index() as u8;
+    assert!(!covers_0(&data));
+}
+
 const BY_RANK: [u8; 3] = [STB_GLOBAL.0, STB_WEAK.0, STB_LOCAL.0];
 
 /// A real shared object whose `.symtab` is replaced by functions of (address, size, rank).

@@ -61,6 +61,38 @@ fn android_entries_that_take_no_bytes_are_limited() {
     assert_eq!(table.iter().next().unwrap().unwrap_err().kind(), ErrorKind::LimitExceeded);
 }
 
+fn with_header_field(file: &str, section: &str, at: usize, bytes: &[u8]) -> Vec<u8> {
+    let mut data = fixture(file);
+    let elf = Elf::parse(&data).unwrap();
+    let index = elf.sections().unwrap().by_name(section).unwrap().index() as usize;
+    let start = elf.header().section_table_offset() as usize + 64 * index + at;
+    data[start..start + bytes.len()].copy_from_slice(bytes);
+    data
+}
+
+#[test]
+fn damage_that_would_change_an_answer_is_reported() {
+    const SH_SIZE: usize = 32;
+    const SH_LINK: usize = 40;
+    for (data, message) in [
+        (
+            with_header_field("elf/versions.so", ".gnu.version", SH_SIZE, &[2]),
+            "fewer entries than symbols",
+        ),
+        (
+            overwritten("elf/versions.so", elfkit_core::abi::SHT_GNU_VERSYM, 2, &[99]),
+            "offset 0x37c: no version has this index (99)",
+        ),
+        (
+            with_header_field("elf/versions.so", ".rela.plt", SH_LINK, &[0]),
+            "sh_link names no section",
+        ),
+    ] {
+        let errors = everything(&data).unwrap()["errors"].to_string();
+        assert!(errors.contains(message), "{errors}");
+    }
+}
+
 proptest! {
     #![proptest_config(seeded(1000))]
 

@@ -9,7 +9,8 @@ use alloc::vec::Vec;
 use self::pieces::Pieces;
 use self::sweep::{Span, Sweep};
 use crate::abi::{
-    ET_REL, SHF_EXECINSTR, STB_LOCAL, STB_WEAK, STT_FILE, STT_NOTYPE, STT_SECTION, STT_TLS,
+    ET_REL, SHF_ALLOC, SHF_EXECINSTR, STB_LOCAL, STB_WEAK, STT_FILE, STT_NOTYPE, STT_SECTION,
+    STT_TLS,
 };
 use crate::error::{Error, Result};
 use crate::format::for_format;
@@ -28,7 +29,8 @@ const LOOKAHEAD: usize = 32;
 /// - **Aliases**, with one range: global wins over weak, weak over local, then the lower index.
 /// - **Size 0:** it covers its own address alone, and only where no sized symbol does.
 ///
-/// Only symbols that are defined in a section count. Section, file and TLS symbols do not, nor do
+/// Only symbols that are defined in a section count, and in a linked file only in a loaded one.
+/// Section, file and TLS symbols do not, nor do
 /// local labels with neither type nor size, such as Arm's `$x`.
 ///
 /// In a **relocatable** file every section starts at 0: use [`find_in`](Self::find_in).
@@ -58,6 +60,14 @@ impl<'a> AddressIndex<'a> {
             symbols = elf.dynamic_symbols()?;
         }
         let (sections, first_code_section) = lay_out_sections(elf)?;
+        let unloaded = unloaded_sizes(elf);
+        // A stale section index can name an unloaded section, but the address then lies outside it.
+        let mut keep = |symbol: &Symbol<'a>| {
+            unloaded
+                .get(usize::from(symbol.record.shndx))
+                .is_none_or(|&size| symbol.value() >= size)
+                && keep(symbol)
+        };
         let pieces = for_format!(elf.format, |format| cut_into_pieces(
             &symbols.assuming(format),
             &sections,
@@ -84,6 +94,14 @@ impl<'a> AddressIndex<'a> {
         let owner = self.pieces.owner(base.wrapping_add(address))?;
         for_format!(self.symbols.elf.format, |format| self.symbols.assuming(format).get(owner))
     }
+}
+
+/// In a linked file, the size of each section that is not loaded, and 0 for the others.
+fn unloaded_sizes(elf: &Elf<'_>) -> Vec<u64> {
+    let sections = elf.readable_sections().iter().filter(|_| elf.file_type() != ET_REL);
+    sections
+        .map(|section| if section.flags().contains(SHF_ALLOC) { 0 } else { section.size() })
+        .collect()
 }
 
 fn lay_out_sections(elf: &Elf<'_>) -> Result<(Vec<(u64, u64)>, u32)> {
