@@ -21,15 +21,21 @@ pub struct ProgramDebugData<'a> {
 }
 
 impl<'a> ProgramDebugData<'a> {
-    /// Reads the header.
+    /// Reads the header. A bare device binary, which has the same magic number, is refused.
     pub fn parse(bytes: &'a [u8]) -> Result<Self> {
         Self::read(Cursor::new(bytes, WHAT))
     }
 
     pub(super) fn read(cursor: Cursor<'a>) -> Result<Self> {
-        let mut cursor = after_magic(cursor.named(WHAT))?;
-        let [_version, _size, gfx_core, _stepping, _pointer_size, kernel_count] =
+        let start = cursor.named(WHAT);
+        let mut cursor = after_magic(start)?;
+        let [_version, size, gfx_core, _stepping, _pointer_size, kernel_count] =
             words(&mut cursor)?;
+        // A device binary has its GPU and pointer size in these places. Cores begin at 11, Gen8.
+        if size != 0 && matches!(gfx_core, 4 | 8) {
+            let problem = "it is a bare device binary (.gen, .progbin): use the ELF file around it";
+            return Err(start.error(ErrorKind::Unsupported, problem));
+        }
         Ok(Self { gfx_core, kernel_count, kernels: cursor })
     }
 

@@ -65,6 +65,12 @@ impl<'a> KernelMaps<'a> {
         let maps = self.of_kernel(name).into_iter().chain(self.iter());
         let mut found = maps.filter_map(|map| map.lookup(name));
         let exact = found.clone().find(|object| object.name() == name);
-        exact.or_else(|| found.next()).ok_or_else(|| unknown_name(name))
+        exact.or_else(|| found.next()).ok_or_else(|| {
+            if self.numbers.contains_key(name.as_bytes()) {
+                not_found("no blob is attached to this kernel", name)
+            } else {
+                unknown_name(name)
+            }
+        })
     }
 }

@@ -1,7 +1,7 @@
 //! zebin, the patch-token ELF and program debug data.
 
 use elfkit_core::{Elf, ErrorKind};
-use elfkit_gen_debug::abi::EM_INTEL_GEN;
+use elfkit_gen_debug::abi::{EM_INTEL_GEN, SHT_OPENCL_DEV_BINARY};
 use elfkit_gen_debug::{Binary, BinaryKind, KernelMaps, VisaMap, Zebin};
 
 use crate::sample;
@@ -140,5 +140,17 @@ fn a_blob_attaches_only_to_its_kernel() {
 
     maps.attach(VisaMap::parse(&own).unwrap()).unwrap();
     assert_eq!(maps.find("poly").unwrap().name(), "apply");
-    assert!(maps.of_kernel("fill").is_none() && maps.find("fill").is_err());
+    assert!(maps.of_kernel("fill").is_none());
+    let error = maps.find("fill").unwrap_err();
+    assert!(error.to_string().contains("no blob is attached to this kernel: fill"), "{error}");
+}
+
+#[test]
+fn a_bare_device_binary_is_not_taken_for_debug_data() {
+    for name in ["poly-tgllp-12504.bin", "calls-skl-17791.bin"] {
+        let bytes = sample(name);
+        let sections = Elf::parse(&bytes).unwrap().sections().unwrap();
+        let bare = sections.by_type(SHT_OPENCL_DEV_BINARY).unwrap().data().unwrap();
+        assert_eq!(Binary::parse(bare).unwrap_err().kind(), ErrorKind::Unsupported, "{name}");
+    }
 }
