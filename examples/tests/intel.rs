@@ -1,5 +1,6 @@
 //! `elfkit-dump --gen-debug` and `--visa-index`.
 
+use std::fs::File;
 use std::process::Command;
 
 use elfkit_tests::{fixture_path, run};
@@ -52,6 +53,20 @@ fn an_attached_blob_answers_for_its_container() {
         found["visa_indices"],
         json!([{"name": "poly", "object": "apply", "visa_index": 56, "ranges": [{"offset": 0x360, "size": 48}]}])
     );
+}
+
+#[test]
+fn all_shows_an_attached_blob() {
+    let found = json("-a --visa-debug poly-bmg-2.40.apply.visadbg poly-bmg-2.40.zebin");
+    assert_eq!(found["gen_debug"]["objects"][0]["name"], "apply");
+}
+
+#[test]
+fn a_blob_on_standard_input_serves_every_file() {
+    let blob = File::open(fixture_path("gen/poly-bmg-2.40.apply.visadbg")).unwrap();
+    let files = "poly-bmg-2.40.zebin poly-nodebug-2.40.zebin";
+    let text = run(dump(&format!("--visa-debug - --visa-index poly:56 {files}")).stdin(blob));
+    assert_eq!(text.matches("0x360..0x390").count(), 2, "{text}");
 }
 
 #[test]

@@ -1,11 +1,12 @@
 //! Intel GPU binaries.
 
-use std::fmt;
+use std::sync::OnceLock;
+use std::{fmt, io};
 
 use elfkit_core::sink::{Key, Shape, Sink, Value};
 use elfkit_core::{Elf, Result};
 use elfkit_gen_debug::{Binary, BinaryKind, KernelMaps, ObjectMap, VisaMap};
-use elfkit_tools::read_file;
+use elfkit_tools::{Contents, read_file};
 
 use crate::flags::{Flags, Input, Shared};
 use crate::output::Output;
@@ -55,23 +56,16 @@ impl Flags for IntelFlags {
 
 impl IntelFlags {
     fn shows_attached(&self, shared: &Shared) -> bool {
-        self.gen_debug && !shared.visa_debug.is_empty()
+        (self.gen_debug || shared.all) && !shared.visa_debug.is_empty()
     }
 
     fn dump_binary(&self, input: &Input<'_>, describes: bool, out: &mut Output) {
         let Some(binary) = out.check(Binary::parse(input.data)) else { return };
-        let paths = &input.shared.visa_debug;
-        if paths.is_empty() && self.visa_index.is_empty() {
+        if input.shared.visa_debug.is_empty() && self.visa_index.is_empty() {
             return out.part(|out| out.record(KEY, Some(&binary)));
         }
-        let blobs: Vec<_> = paths.iter().map(|path| (path, read_file(path))).collect();
         let Some(mut maps) = out.check(KernelMaps::new(&binary)) else { return };
-        for (path, blob) in &blobs {
-            out.about(path, |out| {
-                let blob = out.check(blob.as_deref())?;
-                out.check(VisaMap::parse(blob).and_then(|map| maps.attach(map)))
-            });
-        }
+        attach_blobs(input.shared, out, |blob| maps.attach(VisaMap::parse(blob)?));
         if describes {
             out.part(|out| out.map(KEY, |out| binary.describe_with(&maps, out)));
         }
@@ -95,6 +89,23 @@ impl IntelFlags {
                 out.part(|out| out.row(|out| describe_answer(name, object, index, out)));
             }
         });
+    }
+}
+
+/// Gives `attach` each file of `--visa-debug`, and reports those that fail.
+pub(crate) fn attach_blobs(
+    shared: &Shared,
+    out: &mut Output,
+    mut attach: impl FnMut(&'static [u8]) -> Result<()>,
+) {
+    // Read once for all flags and inputs, since a blob may come through a pipe.
+    static BLOBS: OnceLock<Vec<io::Result<Contents>>> = OnceLock::new();
+    let paths = &shared.visa_debug;
+    let blobs = BLOBS.get_or_init(|| paths.iter().map(|path| read_file(path)).collect());
+    for (path, blob) in paths.iter().zip(blobs) {
+        let blob = blob.as_deref().map_err(|error| error.to_string());
+        let attached = blob.and_then(|blob| attach(blob).map_err(|error| error.to_string()));
+        out.check(attached.map_err(|error| format!("{}: {error}", path.display())));
     }
 }
 
