@@ -108,6 +108,24 @@ impl<'a> Rdf<'a> {
     }
 }
 
+impl<'a> IntoIterator for Rdf<'a> {
+    type Item = RdfChunk<'a>;
+    type IntoIter = RdfChunks<'a>;
+
+    fn into_iter(self) -> RdfChunks<'a> {
+        self.iter()
+    }
+}
+
+impl<'a> IntoIterator for &Rdf<'a> {
+    type Item = RdfChunk<'a>;
+    type IntoIter = RdfChunks<'a>;
+
+    fn into_iter(self) -> RdfChunks<'a> {
+        self.iter()
+    }
+}
+
 fn part<'a>(file: &'a [u8], offset: u64, size: u64, structure: &'static str) -> Result<Cursor<'a>> {
     let mut cursor = Cursor::new(file, structure);
     if size > 0 {

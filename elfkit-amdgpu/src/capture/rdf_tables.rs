@@ -99,6 +99,15 @@ impl RdfCorrelations<'_> {
     }
 }
 
+impl<'a> IntoIterator for &'a RdfCorrelations<'_> {
+    type Item = PsoCorrelation<'a>;
+    type IntoIter = RdfCorrelationIter<'a>;
+
+    fn into_iter(self) -> RdfCorrelationIter<'a> {
+        self.iter()
+    }
+}
+
 /// Iterates over [`RdfCorrelations`].
 #[derive(Clone, Debug)]
 pub struct RdfCorrelationIter<'a>(core::slice::ChunksExact<'a, u8>);
@@ -137,7 +146,7 @@ impl Describe for Rdf<'_> {
             describe_rows(out, "chunks", self.iter().map(Ok)),
             describe_rows(out, "code_objects", self.code_objects().map(CodeObjectRow).map(Ok)),
             out.rows("loader_events", events.iter().flatten()),
-            out.rows("pso_correlations", correlations.iter().flat_map(RdfCorrelations::iter)),
+            out.rows("pso_correlations", correlations.iter().flatten()),
             events.map(drop),
             correlations.map(drop),
         ];

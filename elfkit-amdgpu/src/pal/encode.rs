@@ -13,7 +13,7 @@ fn is_pal(note: &Note<'_>) -> bool {
     !matches!(Metadata::from_note(note), Ok(None))
 }
 
-/// Adds a `.note` section with the metadata in the form that it was read in, byte for byte.
+/// Adds a `.note` section with the document or the legacy pairs, byte for byte as they were read.
 ///
 /// In an edited file it takes the place of the old PAL metadata; the notes beside that are kept.
 /// To change a value, edit [`to_document`](Metadata::to_document) and [`parse`](Metadata::parse)

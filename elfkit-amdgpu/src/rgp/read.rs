@@ -43,29 +43,37 @@ fn read_shaders<'a>(elf: &Elf<'a>, pipeline: &Pipeline<'a>) -> Result<Vec<Shader
     for stage in pipeline.hardware_stages() {
         let hw_stage = Some(stage.stage());
         match shaders.iter_mut().rfind(|shader| shader.hw_stage == hw_stage) {
-            Some(owner) => *owner = with_stage(elf, &stage, *owner)?,
-            None => {
-                shaders.push(with_stage(elf, &stage, Shader { hw_stage, ..Shader::default() })?)
-            }
+            Some(owner) => *owner = with_stage(&stage, *owner),
+            None => shaders.push(with_stage(&stage, Shader { hw_stage, ..Shader::default() })),
         }
+    }
+    for owner in shaders.iter_mut().filter(|shader| !shader.is_combined) {
+        read_code(elf, owner)?;
     }
     Ok(shaders)
 }
 
-fn with_stage<'a>(elf: &Elf<'a>, stage: &Stage<'a>, shader: Shader<'a>) -> Result<Shader<'a>> {
-    let name = stage.entry_symbol();
-    let symbol = elf.symbol(name)?.map(|definition| definition.symbol());
-    Ok(Shader {
-        base_address: symbol.map(|symbol| symbol.value()),
-        code: symbol.map(|symbol| symbol.bytes()).transpose()?.flatten(),
+fn with_stage<'a>(stage: &Stage<'a>, shader: Shader<'a>) -> Shader<'a> {
+    Shader {
         sgpr_count: stage.sgpr_count(),
         vgpr_count: stage.vgpr_count(),
         scratch_memory_size: stage.scratch_memory_size(),
         wavefront_size: stage.wavefront_size(),
         lds_size: stage.lds_size(),
-        symbol: Some(name),
+        symbol: Some(stage.entry_symbol()),
         ..shader
-    })
+    }
+}
+
+/// A stage that `.hardware_stages` leaves out still has its code, under the default symbol.
+fn read_code<'a>(elf: &Elf<'a>, owner: &mut Shader<'a>) -> Result<()> {
+    let default = owner.hw_stage.map(|stage| stage.default_symbol().into());
+    let Some(name) = owner.symbol.or(default) else { return Ok(()) };
+    let Some(definition) = elf.symbol(name)? else { return Ok(()) };
+    owner.symbol = Some(name);
+    owner.base_address = Some(definition.symbol().value());
+    owner.code = definition.symbol().bytes()?;
+    Ok(())
 }
 
 /// Completes the only shader from its function. `None` if it is no ray-tracing shader.

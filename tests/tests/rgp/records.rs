@@ -53,6 +53,16 @@ fn mesa_objects_are_written_again_byte_for_byte() {
 }
 
 #[test]
+fn code_is_found_without_hardware_stages() {
+    let mut bytes = graphics(0x1100).to_bytes().unwrap();
+    let key = bytes.windows(16).position(|window| window == b".hardware_stages").unwrap();
+    bytes[key + 1] = b'_';
+    let pixel = record_of(&bytes).shaders[1];
+    assert_eq!((pixel.base_address, pixel.code), (Some(0x100), Some(S_ENDPGM)));
+    assert_eq!((pixel.symbol, pixel.vgpr_count), (Some("_amdgpu_ps_main".into()), None));
+}
+
+#[test]
 fn generations_have_the_flags_of_mesa() {
     let names = ["five-stages-gfx801", "compute-gfx900", "address-order-gfx1010", "vs-ps-gfx1030"];
     let newer = ["raygen-gfx1100", "traversal-gfx1150", "task-mesh-gfx1200"];
