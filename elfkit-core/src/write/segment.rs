@@ -7,7 +7,7 @@ use hashbrown::HashSet;
 use super::draft::Draft;
 use super::handle::SectionId;
 use super::refusal::refused;
-use super::section::NewSection;
+use super::section::{Body, NewSection};
 use crate::abi::{self, PF_R, PF_W, PF_X, PT_LOAD, SegmentFlags, SegmentType};
 use crate::error::Result;
 
@@ -119,7 +119,12 @@ fn check(draft: &Draft<'_>, segments: &[NewSegment]) -> Result<HashSet<SectionId
             continue;
         }
         for &id in &segment.sections {
-            let problem = match draft.section(id)?.has(abi::SHF_ALLOC) {
+            let section = draft.section(id)?;
+            let problem = match section.has(abi::SHF_ALLOC) {
+                // One tag must span all of a kind.
+                _ if matches!(section.body, Body::Relocations(..)) => {
+                    "relocations are placed by the builder"
+                }
                 false => "loads a section without SHF_ALLOC",
                 true if !loaded.insert(id) => "overlaps another: both load one section",
                 true => continue,

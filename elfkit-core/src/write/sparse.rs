@@ -9,7 +9,7 @@ use crate::error::{Error, ErrorKind, Result};
 #[derive(Debug, Default)]
 pub(crate) struct Sparse<'a> {
     runs: Vec<(u64, Cow<'a, [u8]>)>,
-    /// Saturates, and `u64::MAX` is refused on output.
+    /// Saturates. Laying out a file refuses a section so large.
     size: u64,
 }
 
@@ -47,19 +47,29 @@ impl<'a> Sparse<'a> {
         self.push_zeros(other.size);
     }
 
-    pub(crate) fn into_bytes(self) -> Result<Vec<u8>> {
+    /// Grows the largest owned run into the output, since touching fresh pages costs more than
+    /// moving bytes within old ones. That run is usually the string table.
+    pub(crate) fn into_bytes(mut self) -> Result<Vec<u8>> {
         let no_memory = || {
             Error::new(ErrorKind::LimitExceeded, "output", "does not fit in memory")
                 .with_value(self.size)
         };
         let length = |size| usize::try_from(size).map_err(|_| no_memory());
-        let mut out = Vec::new();
-        out.try_reserve_exact(length(self.size)?).map_err(|_| no_memory())?;
+        let size = length(self.size)?;
+        let owned = self.runs.iter_mut().filter(|(_, bytes)| matches!(bytes, Cow::Owned(_)));
+        let (start, mut out) = match owned.max_by_key(|(_, bytes)| bytes.len()) {
+            Some((start, bytes)) => (length(*start)?, core::mem::take(bytes).into_owned()),
+            None => (0, Vec::new()),
+        };
+        let held = out.len();
+        out.try_reserve_exact(size.saturating_sub(held)).map_err(|_| no_memory())?;
+        out.resize(size, 0);
+        out.copy_within(..held, start);
+        out.get_mut(..start.min(held)).unwrap_or_default().fill(0);
         for (start, bytes) in &self.runs {
-            out.resize(length(*start)?, 0);
-            out.extend_from_slice(bytes);
+            let place = out.get_mut(length(*start)?..).and_then(|rest| rest.get_mut(..bytes.len()));
+            place.ok_or_else(no_memory)?.copy_from_slice(bytes);
         }
-        out.resize(length(self.size)?, 0);
         Ok(out)
     }
 

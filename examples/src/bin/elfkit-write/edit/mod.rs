@@ -194,9 +194,15 @@ fn check_notes(elf: Elf<'_>, name: &str) -> Result<()> {
     if let Some(section) = elf.sections()?.by_name(name)
         && section.section_type() == SHT_NOTE
         && !elfkit_gpu::plugins().iter().any(|plugin| plugin.claims_note_section(&section))
-        && let Some(error) = section.notes()?.find_map(|note| note.err())
+        && section.size() != 0
     {
-        return Err(format!("the contents for {name} are not ELF notes: {error}").into());
+        let notes: elfkit_core::Result<Vec<_>> = section.notes()?.collect();
+        let problem = match notes {
+            Ok(notes) if !notes.is_empty() => return Ok(()),
+            Ok(_) => "too short".to_owned(),
+            Err(error) => error.to_string(),
+        };
+        return Err(format!("the contents for {name} are not ELF notes: {problem}").into());
     }
     Ok(())
 }
