@@ -1,7 +1,5 @@
 //! Edits ELF files, writes RGP code objects and extracts device images.
 
-#![allow(dead_code)]
-
 mod cg_profile;
 mod edit;
 mod extract;
