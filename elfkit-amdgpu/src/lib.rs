@@ -49,7 +49,55 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! The pages of [`rgp`] and [`capture`] have examples of their own.
+//! Read a metadata key that has no typed view:
+//!
+//! ```no_run
+//! let bytes = std::fs::read("kernels.co")?;
+//! let document = elfkit_amdgpu::hsa::CodeObject::parse(&bytes)?.document()?.ok_or("no metadata")?;
+//! let kernels = document.get("amdhsa.kernels").and_then(|kernels| kernels.as_array());
+//! for kernel in kernels.unwrap_or_default() {
+//!     println!("{:?}", kernel.get(".vec_type_hint").and_then(|hint| hint.as_text()));
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Pack a shader into a code object for Radeon GPU Profiler, and read it back:
+//!
+//! ```
+//! use elfkit_amdgpu::pal::{ApiStage, HardwareStage};
+//! use elfkit_amdgpu::rgp::{Generation, Record, Shader};
+//!
+//! let s_endpgm = [0x00, 0x00, 0x81, 0xbf];
+//! let mut record = Record::new(Generation::Gfx9.flags(), [1, 2]);
+//! record.shaders.push(
+//!     Shader::new(ApiStage::Compute, HardwareStage::Cs, 0x1234)
+//!         .with_code(0x8000_0001_0000, &s_endpgm)
+//!         .with_registers(16, 4)
+//!         .with_scratch_memory_size(0)
+//!         .with_wavefront_size(64),
+//! );
+//! let bytes = record.to_bytes()?;
+//!
+//! let read: Record = elfkit_core::Elf::parse(&bytes)?.decode()?.ok_or("no PAL metadata")?;
+//! assert_eq!(read.shaders[0].code, Some(&s_endpgm[..]));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! List the code objects of a capture, and find the shader at a GPU address:
+//!
+//! ```no_run
+//! use elfkit_amdgpu::capture::{AddressIndex, Capture};
+//!
+//! let bytes = std::fs::read("frame.rgp")?;
+//! for object in Capture::parse(&bytes)?.code_objects() {
+//!     println!("{} bytes", object?.data().len());
+//! }
+//! let index = AddressIndex::parse(&bytes, elfkit_core::Limits::default())?;
+//! if let Some(place) = index.find(0x8000_0001_0004) {
+//!     println!("{}+{:#x}", place.symbol(), place.offset());
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 #![no_std]
 #![forbid(unsafe_code)]
