@@ -98,6 +98,24 @@
 //! }
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! Write a capture, here a copy of one without its CPU info:
+//!
+//! ```no_run
+//! use elfkit_amdgpu::capture::{CHUNK_CPU_INFO, Capture, CaptureWriter};
+//!
+//! let bytes = std::fs::read("frame.rgp")?;
+//! let capture = Capture::parse(&bytes)?;
+//! let mut copy = CaptureWriter::new(std::fs::File::create("copy.rgp")?, &capture.header())?;
+//! for chunk in capture.chunks() {
+//!     let chunk = chunk?;
+//!     if chunk.chunk_type() != CHUNK_CPU_INFO {
+//!         copy.write_chunk(chunk.chunk_type(), chunk.index(), chunk.version(), chunk.body())?;
+//!     }
+//! }
+//! copy.finish()?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 #![no_std]
 #![forbid(unsafe_code)]
