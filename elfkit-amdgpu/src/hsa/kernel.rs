@@ -224,14 +224,14 @@ fn read_descriptor<'a>(
     processor: Option<Processor>,
 ) -> Result<Option<Descriptor>> {
     let Some(bytes) = symbol.bytes()? else { return Ok(None) };
-    if !is_v2(symbol) {
-        return Descriptor::read(elf.cursor(bytes, "kernel descriptor"), processor).map(Some);
+    // Assembly often gives the symbol no size, so reading goes on from where it starts.
+    let start = elf.offset_of(bytes).and_then(|offset| usize::try_from(offset).ok());
+    let Some(rest) = start.and_then(|start| elf.data().get(start..)) else { return Ok(None) };
+    if is_v2(symbol) {
+        return Descriptor::read_v2(elf.cursor(rest, "kernel header"), processor).map(Some);
     }
-    // Assembly often gives the symbol no size, so the header is read from where it starts.
-    let Some(offset) = elf.offset_of(bytes) else { return Ok(None) };
-    let mut file = elf.cursor(elf.data(), "kernel header");
-    file.seek(offset)?;
-    Descriptor::read_v2(file.take(V2_HEADER_SIZE, "kernel header")?, processor).map(Some)
+    let bytes = if bytes.is_empty() { rest } else { bytes };
+    Descriptor::read(elf.cursor(bytes, "kernel descriptor"), processor).map(Some)
 }
 
 impl Describe for Kernel<'_> {

@@ -7,7 +7,7 @@ use elfkit_tests::{mutated_fixtures, seeded};
 use proptest::prelude::*;
 use proptest::sample::Index;
 
-use crate::support::{replace, sample};
+use crate::support::{kernel, replace, sample};
 
 fn kernels_error(data: &[u8]) -> Error {
     CodeObject::parse(data).unwrap().kernels().unwrap_err()
@@ -28,6 +28,17 @@ fn a_value_of_the_wrong_type_is_located_and_the_document_still_reads() {
     let error = kernels_error(&data);
     assert_eq!((error.kind(), error.offset()), (ErrorKind::Malformed, Some(key + 15)));
     assert!(CodeObject::parse(&data).unwrap().document().unwrap().is_some());
+}
+
+#[test]
+fn a_descriptor_may_have_no_size_but_not_a_short_one() {
+    // The value and size of `handmade.kd`, first found in the dynamic symbols.
+    let entry = |size: u64| [0x280, size].map(u64::to_le_bytes).concat();
+    let mut data = sample("no-metadata.co");
+    replace(&mut data, &entry(64), &entry(0));
+    assert_eq!(kernel(&data, "handmade").lds_size(), Some(1024));
+    replace(&mut data, &entry(0), &entry(32));
+    assert_eq!(kernels_error(&data).offset(), Some(0x280));
 }
 
 #[test]
