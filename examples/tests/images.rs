@@ -65,6 +65,31 @@ fn the_overview_of_each_kind_of_input() {
 }
 
 #[test]
+fn the_overview_of_a_host_file_names_its_libraries_and_build_id() {
+    // As readelf -dn prints them.
+    let id = "182843124b60e353e019f4fc7158507d97b07d53";
+    let summary = &record("../elf/patchelf.so")["summary"];
+    assert_eq!(summary["needed"], json!(["libextra.so.2", "libc.so.6"]));
+    assert_eq!(summary["build_id"], id);
+    let text = run(&mut dump("../elf/patchelf.so"));
+    assert!(text.contains("libextra.so.2, libc.so.6") && text.contains(id), "{text}");
+    assert!(text.contains("ELF tables") && !text.contains("elf_tables"), "{text}");
+}
+
+#[test]
+fn damage_that_several_parts_meet_is_reported_once() {
+    for arguments in
+        ["../elf/cut-section-headers.so", "--images --kernels bad-count.bin", "-a bad-msgpack.co"]
+    {
+        let message = refusal(&mut dump(arguments));
+        assert_eq!(message.lines().count(), 1, "{message}");
+    }
+    let output = dump("--json ../elf/cut-section-headers.so").output().unwrap();
+    let found: Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert_eq!(found["summary"]["build_id"], "d9266438730b46e9b6c0dc9fae3412b31c3aae69");
+}
+
+#[test]
 fn every_flag_that_an_overview_suggests_exists() {
     let help = run(&mut dump("--help"));
     let files = ["offload", "llvm", "rgp", "gen"].into_iter().flat_map(fixtures);
@@ -104,12 +129,29 @@ fn the_other_flags_apply_to_a_chosen_image() {
 }
 
 #[test]
+fn the_label_of_a_chosen_image_decides_its_fit() {
+    // Its V3 header cannot say "any", and reads gfx906:sramecc+:xnack+.
+    let found = record("--image 1 --kernels --device gfx906:xnack+ hip-genco.hsaco");
+    assert_eq!(column(&found["kernels"], "target"), json!(["gfx906:xnack+"]));
+    let found = record("--image 1 --kernels --device gfx906:xnack- hip-genco.hsaco");
+    assert_eq!(found["kernels"], json!([]));
+    assert!(found["shortfall"].as_str().unwrap().contains("needs xnack+"));
+}
+
+#[test]
+fn metadata_of_a_host_file_points_to_its_images() {
+    assert!(run(&mut dump("--amdgpu-metadata hip-mixed.so")).contains("--image N"));
+    assert!(!run(&mut dump("--amdgpu-metadata host-only.o")).contains("--image N"));
+}
+
+#[test]
 fn refusals_say_why() {
     for (arguments, word) in [
         ("--image 2 -h bundle.bin", "0 to 1"),
         ("--image 0 --kernels omp-host-llvm15.o", "bitcode"),
         ("--images --device gfx90a:xnack bundle.bin", "+ or -"),
         ("--images --max-inflated-size 1K ccob-v3.bin", "limit 1024"),
+        ("--image 0 --max-inflated-size 1K ccob-v3.bin", "see --max-inflated-size"),
         ("-h bundle.bin", "--image N"),
         ("src/omp.c", "text"),
     ] {

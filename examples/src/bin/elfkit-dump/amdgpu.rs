@@ -20,9 +20,19 @@ impl Flags for AmdgpuFlags {
         self.amdgpu_metadata
     }
 
-    fn dump_elf(&self, elf: &Elf<'_>, _shared: &Shared, out: &mut Output) {
-        if self.amdgpu_metadata || MetadataPlugin.is_present(elf) {
+    fn dump_elf(&self, elf: &Elf<'_>, shared: &Shared, out: &mut Output) {
+        let is_present = MetadataPlugin.is_present(elf);
+        if self.amdgpu_metadata || is_present {
             out.plugin(MetadataPlugin.name(), elf);
+        }
+        if self.amdgpu_metadata && !is_present && !out.is_json() {
+            out.part(|out| {
+                let file = elfkit_gpu::Input::parse(elf.data())?.with_limits(shared.limits);
+                if file.images().next().is_some_and(|image| image.is_ok()) {
+                    out.remark(format_args!("this is the host; choose an image with --image N"));
+                }
+                Ok(())
+            });
         }
     }
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use elfkit_core::plugin::Plugin;
 use elfkit_core::{Elf, Limits};
-use elfkit_gpu::Device;
+use elfkit_gpu::{Device, Image};
 
 use crate::output::Output;
 
@@ -26,6 +26,8 @@ pub(crate) struct Shared {
 pub(crate) struct Input<'a> {
     pub(crate) path: &'a Path,
     pub(crate) data: &'a [u8],
+    /// The image that `data` is, with its container's label.
+    pub(crate) image: Option<&'a Image<'a>>,
     pub(crate) shared: &'a Shared,
 }
 

@@ -1,11 +1,12 @@
 //! Device images and kernels.
 
 use std::ffi::OsString;
+use std::fmt::Display;
 
 use elfkit_amdgpu::target::{Mismatch, TargetId};
 use elfkit_core::plugin::Plugin;
 use elfkit_core::sink::{Describe, Shape, Sink, Value};
-use elfkit_core::{Elf, Result};
+use elfkit_core::{Elf, Error, ErrorKind, Result};
 use elfkit_gpu::{Content, Device, Fit, Image, Images, Shortfall};
 
 use crate::flags::{Flags, Input};
@@ -48,11 +49,13 @@ impl Flags for ImageFlags {
             shortfall = shortfall.filter(|why| !why.rejected().is_empty());
         }
         if self.kernels || has(file.device_code()) {
-            // With `--images` too, a damaged container is reported for each.
+            if let Some(image) = input.image.filter(|image| image.content() == Content::Elf) {
+                return dump_chosen_kernels(image, device, out);
+            }
             out.nest("kernels", Shape::Table, |out| {
                 shortfall = each_image(file.device_code(), device, out, |image, fit, out| {
                     if fit.is_none_or(Fit::is_selected) {
-                        self.dump_kernels(image, out);
+                        dump_kernels(image, out);
                     }
                 });
             });
@@ -78,9 +81,12 @@ impl ImageFlags {
             return out.fail(format_args!("--device: {error}"));
         }
         let Some(index) = self.image else { return dump(input, out) };
-        if let Some(image) = out.check(open(input).and_then(|file| file.image(index))) {
+        if let Some(image) =
+            out.check(open(input).and_then(|file| file.image(index)).map_err(with_advice))
+        {
             let place = format!("{} (image {index})", input.path.display());
-            out.about(place.as_ref(), |out| dump(&Input { data: image.data(), ..*input }, out));
+            let chosen = Input { data: image.data(), image: Some(&image), ..*input };
+            out.about(place.as_ref(), |out| dump(&chosen, out));
         }
     }
 
@@ -88,30 +94,44 @@ impl ImageFlags {
     pub(crate) fn header_plugin(&self) -> Option<Box<dyn Plugin>> {
         Some(Box::new(Compatibility(self.device().ok()??)))
     }
+}
 
-    fn dump_kernels(&self, image: &Image<'_>, out: &mut Output) {
-        out.part(|out| {
-            let kernels = image.kernels()?;
-            if out.is_brief() {
-                let note = match (image.content(), kernels.len()) {
-                    (Content::Bitcode, _) => "bitcode, not yet compiled".into(),
-                    (Content::Other, 0) => "not ELF".into(),
-                    (_, count) => counted(count, "kernel"),
-                };
-                out.remark(format_args!("{}{note}", heading(image)));
-            }
-            kernels.iter().try_for_each(|kernel| {
-                out.row(|out| {
-                    if !out.is_brief() {
-                        out.field("image", image.index().or(self.image));
-                        out.field("target", image.target());
-                        out.field("member", image.member());
-                    }
-                    kernel.describe(out).map_err(|error| image.locate(error))
-                })
+/// The container's label decides whether the image fits, as it does without `--image`.
+fn dump_chosen_kernels(image: &Image<'_>, device: Option<&Device>, out: &mut Output) {
+    let shortfall = device.and_then(|device| {
+        let fit = device.fit(image.target().unwrap_or_default());
+        (!fit.is_compatible()).then(|| format!("the image does not fit {device}: it {fit}"))
+    });
+    out.nest("kernels", Shape::Table, |out| {
+        if shortfall.is_none() {
+            dump_kernels(image, out);
+        }
+    });
+    dump_shortfall(shortfall, out);
+}
+
+fn dump_kernels(image: &Image<'_>, out: &mut Output) {
+    out.part(|out| {
+        let kernels = image.kernels()?;
+        if out.is_brief() {
+            let note = match (image.content(), kernels.len()) {
+                (Content::Bitcode, _) => "bitcode, not yet compiled".into(),
+                (Content::Other, 0) => "not ELF".into(),
+                (_, count) => counted(count, "kernel"),
+            };
+            out.remark(format_args!("{}{note}", heading(image)));
+        }
+        kernels.iter().try_for_each(|kernel| {
+            out.row(|out| {
+                if !out.is_brief() {
+                    out.field("image", image.index());
+                    out.field("target", image.target());
+                    out.field("member", image.member());
+                }
+                kernel.describe(out).map_err(|error| image.locate(error))
             })
-        });
-    }
+        })
+    });
 }
 
 pub(crate) fn open<'a>(input: &Input<'a>) -> Result<elfkit_gpu::Input<'a>> {
@@ -126,10 +146,11 @@ pub(crate) fn each_image<'a>(
     mut visit: impl FnMut(&Image<'a>, Option<Fit>, &mut Output),
 ) -> Option<Shortfall> {
     let mut is_sound = true;
-    let mut report = |found: Result<(Image<'a>, Option<Fit>)>| match out.check(found) {
-        Some((image, fit)) => visit(&image, fit, out),
-        None => is_sound = false,
-    };
+    let mut report =
+        |found: Result<(Image<'a>, Option<Fit>)>| match out.check(found.map_err(with_advice)) {
+            Some((image, fit)) => visit(&image, fit, out),
+            None => is_sound = false,
+        };
     let Some(device) = device else {
         images.for_each(|image| report(image.map(|image| (image, None))));
         return None;
@@ -140,7 +161,15 @@ pub(crate) fn each_image<'a>(
     candidates.shortfall().filter(|_| is_sound)
 }
 
-pub(crate) fn dump_shortfall(shortfall: Option<Shortfall>, out: &mut Output) {
+/// Names the flag that lifts the limit on inflating.
+fn with_advice(error: Error) -> Error {
+    if error.kind() == ErrorKind::LimitExceeded && error.structure() == "compressed bundle" {
+        return error.with_detail("see --max-inflated-size");
+    }
+    error
+}
+
+pub(crate) fn dump_shortfall(shortfall: Option<impl Display>, out: &mut Output) {
     let Some(why) = shortfall else { return };
     out.part(|out| {
         if out.is_brief() {

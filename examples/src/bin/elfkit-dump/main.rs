@@ -178,7 +178,7 @@ fn main() -> ExitCode {
             }
         };
         if arguments.asks_for_each_input() || !reads_all_inputs {
-            let input = Input { path, data: &contents, shared: &shared };
+            let input = Input { path, data: &contents, image: None, shared: &shared };
             out.record(Some(path), |out| {
                 arguments
                     .images
@@ -189,8 +189,10 @@ fn main() -> ExitCode {
             kept.push((path, contents));
         }
     }
-    let inputs: Vec<_> =
-        kept.iter().map(|(path, data)| Input { path, data, shared: &shared }).collect();
+    let inputs: Vec<_> = kept
+        .iter()
+        .map(|(path, data)| Input { path, data, image: None, shared: &shared })
+        .collect();
     for group in arguments.groups().into_iter().filter(|group| group.reads_all_inputs()) {
         match &inputs[..] {
             [only] => out.about(only.path, |out| {

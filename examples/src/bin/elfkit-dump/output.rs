@@ -1,5 +1,6 @@
 //! Standard output as text or JSON, and the errors met on the way.
 
+use std::collections::HashSet;
 use std::fmt::{self, Display};
 use std::io::{self, Write};
 use std::path::Path;
@@ -38,6 +39,8 @@ pub(crate) struct Output {
     /// The file, and the archive member, that is being read.
     place: String,
     errors: Vec<String>,
+    /// The same messages. Several parts can meet the same damage, which is reported once.
+    reported: HashSet<String>,
     has_failed: bool,
 }
 
@@ -66,6 +69,7 @@ impl Output {
             names_files,
             place: String::new(),
             errors: Vec::new(),
+            reported: HashSet::new(),
             has_failed: false,
         }
     }
@@ -96,6 +100,7 @@ impl Output {
             None => fill(self),
         }
         let errors = std::mem::take(&mut self.errors);
+        self.reported = HashSet::new();
         if self.is_json() && !errors.is_empty() {
             self.sink().items("errors", errors.iter().map(String::as_str));
         }
@@ -167,6 +172,9 @@ impl Output {
             if self.place.is_empty() { Ok(()) } else { write!(f, "{}: ", self.place) }
         });
         let message = Name::new(format!("{place}{error}").as_bytes()).to_string();
+        if !self.reported.insert(message.clone()) {
+            return;
+        }
         self.flush();
         // There is nowhere to report that standard error is closed.
         let _ = writeln!(io::stderr(), "elfkit-dump: {message}");

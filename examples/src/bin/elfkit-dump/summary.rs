@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use elfkit_amdgpu::capture::Capture;
 use elfkit_amdgpu::target::code_object_version;
-use elfkit_core::abi::{DT_SONAME, ET_CORE, ET_DYN, ET_EXEC, ET_REL, PT_INTERP};
+use elfkit_core::abi::{DT_NEEDED, DT_SONAME, ET_CORE, ET_DYN, ET_EXEC, ET_REL, PT_INTERP};
+use elfkit_core::plugin::{BuildId, BuildIdPlugin, Plugin};
 use elfkit_core::sink::{Describe, Key, Shape, Sink, Value};
 use elfkit_core::{Elf, Error, ErrorKind, Name, Result};
 use elfkit_gen_debug::BinaryKind;
@@ -18,6 +19,7 @@ use crate::output::Output;
 const MOST_TARGETS: usize = 12;
 const MOST_KERNELS: usize = 8;
 const MOST_IMAGE_NUMBERS: usize = 4;
+const MOST_LIBRARIES: usize = 6;
 
 pub(crate) fn dump(input: &Input<'_>, out: &mut Output) {
     let device = input.shared.device.as_ref();
@@ -29,6 +31,9 @@ pub(crate) fn dump(input: &Input<'_>, out: &mut Output) {
     survey.add_extensions(file);
     let print = |out: &mut Output| {
         out.part(|out| describe_file(file, survey.own_target.as_deref(), out));
+        if let Some(elf) = file.elf() {
+            dump_tables(&elf, out);
+        }
         out.part(|out| survey.describe(out));
     };
     if out.is_json() {
@@ -84,9 +89,43 @@ fn describe_file(
     out.field("size", file.data().len());
     known(out, "target", target);
     known(out, Key::titled("code_object_version", "version"), code_object_version(&elf));
-    out.field(Key::titled("section_count", "sections"), elf.sections()?.len());
-    known(out, "soname", soname(&elf)?);
     Ok(())
+}
+
+/// Each table by itself, since a file that lost its section headers still has the others.
+fn dump_tables(elf: &Elf<'_>, out: &mut Output) {
+    out.part(|out| {
+        out.field(Key::titled("section_count", "sections"), elf.sections()?.len());
+        Ok(())
+    });
+    out.part(|out| {
+        known(out, "soname", soname(elf)?);
+        let needed = elf.dynamic()?.iter().filter(|entry| entry.tag() == DT_NEEDED);
+        let needed: Vec<_> = needed.collect();
+        let shown = if out.is_brief() { MOST_LIBRARIES } else { usize::MAX };
+        let names = needed.iter().take(shown).filter_map(|entry| entry.string().transpose());
+        let names = names.collect::<Result<Vec<_>>>()?;
+        if !out.is_brief() {
+            out.items("needed", names);
+        } else if !names.is_empty() {
+            out.field("needed", listed(&names, needed.len()).as_str());
+        }
+        Ok(())
+    });
+    out.part(|out| {
+        let id = elf.decode::<BuildId<'_>>()?;
+        known(out, Key::titled("build_id", "build ID"), id.as_ref().map(|id| Value::Display(id)));
+        Ok(())
+    });
+}
+
+/// Such as `0, 2, 4 and 9 more`, from the `first` of `total` items.
+fn listed(first: &[impl ToString], total: usize) -> String {
+    let text = Vec::from_iter(first.iter().map(ToString::to_string)).join(", ");
+    match total - first.len() {
+        0 => text,
+        more => format!("{text} and {more} more"),
+    }
 }
 
 /// Adds a field, unless there is nothing to say.
@@ -115,6 +154,24 @@ fn role(elf: &Elf<'_>) -> &'static str {
 fn soname<'a>(elf: &Elf<'a>) -> Result<Option<Name<'a>>> {
     let entry = elf.dynamic()?.iter().find(|entry| entry.tag() == DT_SONAME);
     entry.map_or(Ok(None), |entry| entry.string())
+}
+
+/// What people call the extension with this JSON name.
+fn title(name: &str) -> &str {
+    match name {
+        "addrsig" => "address-significant symbols",
+        "amdgpu_metadata" => "AMD metadata",
+        "bb_addr_map" => "basic blocks",
+        "cg_profile" => "call-graph profile",
+        "dependent_libraries" => "libraries to link",
+        "elf_tables" => "ELF tables",
+        "gen_debug" => "Intel debug data",
+        "images" => "device images",
+        "linker_options" => "linker options",
+        "rgp" => "profiler data",
+        "stack_sizes" => "stack sizes",
+        _ => name,
+    }
 }
 
 /// All images of one target.
@@ -172,11 +229,11 @@ impl<'a> Survey<'a> {
 
     fn add_plugins(&mut self, elf: &Elf<'_>, prefix: &str) {
         for plugin in elfkit_gpu::plugins().iter().filter(|plugin| plugin.is_present(elf)) {
-            let flag = match plugin.name() {
-                "build_id" => format!("{prefix}-n"),
-                name => format!("{prefix}--{}", name.replace('_', "-")),
-            };
-            self.extensions.insert((plugin.name(), flag));
+            // The build ID has no flag, and is shown by its value.
+            if plugin.name() != BuildIdPlugin.name() {
+                let flag = format!("{prefix}--{}", plugin.name().replace('_', "-"));
+                self.extensions.insert((plugin.name(), flag));
+            }
         }
     }
 
@@ -220,11 +277,8 @@ impl<'a> Survey<'a> {
                     return Ok(());
                 }
                 target.fit.into_iter().for_each(|fit| describe_fit(fit, out));
-                let first =
-                    target.numbers.iter().take(MOST_IMAGE_NUMBERS).map(|&index| index.into());
-                let more = target.numbers.len().saturating_sub(MOST_IMAGE_NUMBERS);
-                let text = format!("and {more} more");
-                out.items("images", first.chain((more > 0).then_some(Value::from(text.as_str()))));
+                let first = &target.numbers[..target.numbers.len().min(MOST_IMAGE_NUMBERS)];
+                out.field("images", listed(first, target.numbers.len()).as_str());
                 Ok(())
             })?;
         }
@@ -259,7 +313,10 @@ impl Describe for Survey<'_> {
         out.table(Key::titled("extensions", "more to see"), |out| {
             self.extensions.iter().try_for_each(|(name, flag)| {
                 out.row(|out| {
-                    out.field(Key::titled("name", "what"), *name);
+                    out.field(
+                        Key::titled("name", "what"),
+                        if is_brief { title(name) } else { name },
+                    );
                     out.field("flag", flag.as_str());
                     Ok(())
                 })
