@@ -1,5 +1,7 @@
 //! What the tests share: fixtures, real tools and seeded properties.
 
+pub mod c;
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
