@@ -1,6 +1,6 @@
 //! elfkit beside its fastest peers: `cargo bench --bench peers [-- AREA...]`.
-
-#![allow(dead_code)]
+//!
+//! The area `scale` compares each job with itself at ten times the size, and runs only when named.
 
 mod harness;
 mod inputs;
@@ -12,6 +12,7 @@ mod hsa;
 mod intel;
 mod llvm;
 mod reader;
+mod scale;
 mod sym;
 mod writer;
 
@@ -37,6 +38,9 @@ fn main() {
         if chosen.is_empty() || chosen.iter().any(|word| word == name) {
             table.run_area(name, *rows);
         }
+    }
+    if chosen.iter().any(|word| word == "scale") {
+        table.run_area("scale", scale::rows);
     }
     table.finish();
 }
