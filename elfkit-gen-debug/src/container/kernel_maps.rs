@@ -1,5 +1,6 @@
 //! The blobs of all kernels of a program.
 
+use alloc::collections::BTreeSet;
 use alloc::vec::Vec;
 
 use elfkit_core::{Name, Result};
@@ -15,19 +16,34 @@ pub struct KernelMaps<'a> {
     /// One for each kernel, in stored order.
     maps: Vec<Option<VisaMap<'a>>>,
     numbers: HashMap<&'a [u8], usize>,
+    /// Every name in `maps`, sorted so that the first owner of a name is the best.
+    owners: BTreeSet<Owner<'a>>,
+}
+
+/// A name, whether it is a subroutine's, and the number of the kernel that has it.
+type Owner<'a> = (&'a [u8], bool, usize);
+
+fn owners<'a>(number: usize, map: &VisaMap<'a>) -> impl Iterator<Item = Owner<'a>> {
+    map.stored().objects.iter().flat_map(move |object| {
+        let subroutines = object.subroutines.iter();
+        let subroutines = subroutines.map(move |inner| (inner.name.as_bytes(), true, number));
+        subroutines.chain([(object.name.as_bytes(), false, number)])
+    })
 }
 
 impl<'a> KernelMaps<'a> {
     /// Starts with the blobs that `binary` holds, which for a current compiler's are none.
     pub fn new(binary: &Binary<'a>) -> Result<Self> {
         let kernels = binary.kernels()?;
-        let maps = match binary {
+        let maps: Vec<_> = match binary {
             Binary::VisaDebug(map) => alloc::vec![Some(map.clone())],
             _ => kernels.iter().map(|kernel| kernel.visa_map()).collect::<Result<_>>()?,
         };
         // Backwards, so that the first of a name stays.
         let numbered = kernels.iter().enumerate().rev();
+        let present = maps.iter().enumerate().filter_map(|(n, map)| Some((n, map.as_ref()?)));
         Ok(Self {
+            owners: present.flat_map(|(n, map)| owners(n, map)).collect(),
             maps,
             numbers: numbered.map(|(n, kernel)| (kernel.name.as_bytes(), n)).collect(),
         })
@@ -36,9 +52,14 @@ impl<'a> KernelMaps<'a> {
     /// Gives `map` to the kernel that it names, in place of any that it had.
     pub fn attach(&mut self, map: VisaMap<'a>) -> Result<()> {
         let name = map.kernel_name().unwrap_or_default();
-        let slot = self.numbers.get(name.as_bytes()).and_then(|&n| self.maps.get_mut(n));
-        *slot.ok_or_else(|| not_found("it is for a kernel that this file lacks", name))? =
-            Some(map);
+        let number = self.numbers.get(name.as_bytes());
+        let slot = number.and_then(|&number| Some((number, self.maps.get_mut(number)?)));
+        let (number, slot) =
+            slot.ok_or_else(|| not_found("it is for a kernel that this file lacks", name))?;
+        for replaced in slot.iter().flat_map(|old| owners(number, old)) {
+            self.owners.remove(&replaced);
+        }
+        self.owners.extend(owners(number, slot.insert(map)));
         Ok(())
     }
 
@@ -62,10 +83,12 @@ impl<'a> KernelMaps<'a> {
     /// [`of_kernel`](Self::of_kernel) and [`VisaMap::find`].
     pub fn find(&self, name: impl AsRef<[u8]>) -> Result<ObjectMap<'_, 'a>> {
         let name = Name::new(name.as_ref());
-        let maps = self.of_kernel(name).into_iter().chain(self.iter());
-        let mut found = maps.filter_map(|map| map.lookup(name));
-        let exact = found.clone().find(|object| object.name() == name);
-        exact.or_else(|| found.next()).ok_or_else(|| {
+        let kernel = self.of_kernel(name).and_then(|map| map.lookup(name));
+        let found = kernel.filter(|object| object.name() == name).or_else(|| {
+            let &(_, _, number) = self.owners.range((name.as_bytes(), false, 0)..).next()?;
+            self.maps.get(number)?.as_ref()?.lookup(name)
+        });
+        found.ok_or_else(|| {
             if self.numbers.contains_key(name.as_bytes()) {
                 not_found("no blob is attached to this kernel", name)
             } else {

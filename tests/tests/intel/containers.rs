@@ -2,7 +2,9 @@
 
 use elfkit_core::{Elf, ErrorKind};
 use elfkit_gen_debug::abi::{EM_INTEL_GEN, SHT_OPENCL_DEV_BINARY};
-use elfkit_gen_debug::{Binary, BinaryKind, KernelMaps, VisaMap, Zebin};
+use elfkit_gen_debug::{
+    Binary, BinaryKind, DebugInfo, KernelMaps, Layout, Object, Subroutine, VisaMap, Zebin,
+};
 
 use crate::sample;
 
@@ -153,4 +155,20 @@ fn a_bare_device_binary_is_not_taken_for_debug_data() {
         let bare = sections.by_type(SHT_OPENCL_DEV_BINARY).unwrap().data().unwrap();
         assert_eq!(Binary::parse(bare).unwrap_err().kind(), ErrorKind::Unsupported, "{name}");
     }
+}
+
+#[test]
+fn a_function_comes_before_a_subroutine_until_its_blob_is_replaced() {
+    let program = sample("poly-bmg-2.40.zebin");
+    let mut maps = KernelMaps::new(&Binary::parse(&program).unwrap()).unwrap();
+    let map = |objects| VisaMap::new(DebugInfo::new(Layout::V4, objects)).unwrap();
+    let mut apply = Object::new("apply", 0);
+    apply.subroutines.push(Subroutine::new("shared", 1, 2));
+    maps.attach(map(vec![apply])).unwrap();
+    maps.attach(map(vec![Object::new("fill", 0), Object::new("shared", 64)])).unwrap();
+    assert_eq!(maps.find("shared").unwrap().name(), "shared");
+    assert!(maps.find("share").is_err());
+
+    maps.attach(map(vec![Object::new("fill", 0)])).unwrap();
+    assert_eq!(maps.find("shared").unwrap().name(), "apply");
 }
