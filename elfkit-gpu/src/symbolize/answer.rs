@@ -85,6 +85,10 @@ impl<'a> Answer<'a> {
     /// The function that holds the address.
     ///
     /// In Intel's formats it is the kernel that was asked about, even past the end of its code.
+    ///
+    /// Of nested functions the inner one wins. Of aliases the longest does, and then the last in
+    /// the table. That is llvm-symbolizer's choice, so that profiles can be compared by name;
+    /// [`AddressIndex`](elfkit_core::lookup::AddressIndex) prefers the shortest, then a global one.
     #[inline]
     pub fn symbol(&self) -> Option<Symbol<'a>> {
         let entry = self.kernel.or_else(|| self.function())?;
@@ -117,10 +121,11 @@ impl<'a> Answer<'a> {
     /// The last has the symbol table's name for that function, and DWARF's only if there is none.
     /// Without debug info it is the only frame. It fails if the DWARF is damaged.
     pub fn frames(&self) -> Result<Vec<Frame<'a>>> {
-        let mut frames = self.ask(DebugInfo::frames)?;
         let name = |entry: &Entry| self.image.names.get(entry.name);
+        let function = self.function().map(name);
+        let mut frames = self.ask(|dwarf, only, address| dwarf.frames(only, address, function))?;
         let outermost = frames.pop();
-        let function = (self.function().map(name))
+        let function = function
             .or(outermost.and_then(|frame| frame.function))
             .or_else(|| self.kernel.filter(|_| self.is_code()).map(name));
         if function.is_some() || outermost.is_some() {

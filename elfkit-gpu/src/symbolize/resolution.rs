@@ -37,11 +37,13 @@ impl<'a> Resolution<'a> {
     pub fn batch(answers: &[Answer<'a>]) -> Vec<Self> {
         let mut order: Vec<_> = answers.iter().map(Answer::locality).zip(0_usize..).collect();
         order.sort_unstable();
-        let mut all = vec![None; answers.len()];
+        let blank =
+            |&answer| Self { answer, position: (None, None), frames: Vec::new(), error: None };
+        let mut all: Vec<_> = answers.iter().map(blank).collect();
         for (_, index) in order {
-            all[index] = Some(Self::new(answers[index]));
+            all[index] = Self::new(answers[index]);
         }
-        all.into_iter().flatten().collect()
+        all
     }
 
     /// The answer that it was made from.

@@ -120,7 +120,8 @@ impl Symbolizer {
     /// Looks up a virtual address of the image: a sampled address minus the load base.
     ///
     /// In an unlinked file it is an offset into `.text`, and in an Intel container with one kernel
-    /// a GEN offset. In a zebin that the driver has relocated it is a GPU address. See also [`needs_kernel_name`](Self::needs_kernel_name).
+    /// a GEN offset. In a zebin that the driver has relocated it is a GPU address. See also
+    /// [`needs_kernel_name`](Self::needs_kernel_name).
     #[inline]
     pub fn resolve(&self, address: u64) -> Answer<'_> {
         match self.image.addresses.find(address) {

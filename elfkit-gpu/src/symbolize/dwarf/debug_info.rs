@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use elfkit_core::{Error, ErrorKind, Result};
+use elfkit_core::{Error, ErrorKind, Name, Result};
 use gimli::SectionId;
 
 use super::budget::Budget;
@@ -72,22 +72,28 @@ impl DebugInfo {
         }
     }
 
-    pub(in crate::symbolize) fn frames(
-        &self,
+    /// `function` is the symbol table's name for the outermost frame, if it has one.
+    pub(in crate::symbolize) fn frames<'a>(
+        &'a self,
         only: Option<usize>,
         address: u64,
-    ) -> Result<Vec<Frame<'_>>> {
+        function: Option<Name<'a>>,
+    ) -> Result<Vec<Frame<'a>>> {
         let index = self.index()?;
         let Some((table, unit)) = self.owner(index, only, address)? else { return Ok(Vec::new()) };
         let mut source = self.line_table(index, table)?.find(address);
         let mut frames = Vec::new();
         if let Some(unit) = unit {
+            let inlined = self.inlined_code(index, &index.units[unit])?;
+            // Here addr2line would decode the unit again only to name the function.
+            if function.is_some() && inlined.find(address).is_none() {
+                return Ok(vec![Frame { function, source }]);
+            }
             let inlining = match only {
                 Some(_) => self.inlining_of(index, unit)?,
                 None => self.inlining(index)?,
             };
             let unit = &index.units[unit];
-            self.check(index, unit)?;
             let add = |Call { function, site }| {
                 frames.push(Frame { function, source });
                 source = site.and_then(|(offset, row)| {
@@ -161,19 +167,18 @@ impl DebugInfo {
         Coverage { owners: owners.into_iter().collect(), damage }
     }
 
-    fn check(&self, index: &Index, unit: &Unit) -> Result<()> {
-        let check = || {
+    fn inlined_code<'a>(&self, index: &Index, unit: &'a Unit) -> Result<&'a RangeMap<()>> {
+        borrowed(unit.inlined_code.get_or_init(|| {
             unit.line_table.map(|table| self.line_table(index, table)).transpose()?;
-            inlining::check(&self.sections, index, unit, &self.budget)
-        };
-        unit.checked.get_or_init(check).clone()
+            inlining::inlined_code(&self.sections, index, unit, &self.budget)
+        }))
     }
 
     fn inlining(&self, index: &Index) -> Result<&Inlining> {
         borrowed(self.inlining.get_or_init(|| {
             for unit in self.contested_units(index) {
                 // Damage is reported at the addresses that it affects.
-                match self.check(index, unit) {
+                match self.inlined_code(index, unit) {
                     Err(error) if error.kind() == ErrorKind::LimitExceeded => {
                         return Err(error);
                     }
@@ -186,10 +191,10 @@ impl DebugInfo {
 
     fn inlining_of(&self, index: &Index, unit: usize) -> Result<&Inlining> {
         let empty = || index.units.iter().map(|_| OnceLock::new()).collect();
-        borrowed(self.inlining_by_unit.get_or_init(empty)[unit].get_or_init(|| {
-            self.check(index, &index.units[unit])?;
-            Inlining::new(&self.sections, index, Some(&index.units[unit]))
-        }))
+        borrowed(
+            self.inlining_by_unit.get_or_init(empty)[unit]
+                .get_or_init(|| Inlining::new(&self.sections, index, Some(&index.units[unit]))),
+        )
     }
 
     /// The units that addr2line may visit for an address that another unit owns.

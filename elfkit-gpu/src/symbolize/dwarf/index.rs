@@ -13,6 +13,7 @@ use hashbrown::HashMap;
 use super::budget::Budget;
 use super::line_table::{LineTable, Origin};
 use super::sections::{Sections, Slice};
+use crate::symbolize::range_map::RangeMap;
 
 /// What a decoded address range takes.
 pub(super) const RANGE_SIZE: usize = 16;
@@ -24,8 +25,8 @@ pub(super) struct Unit {
     pub(super) abbreviations: usize,
     pub(super) line_table: Option<usize>,
     pub(super) ranges: Vec<Range<u64>>,
-    /// Whether it is safe to hand to addr2line.
-    pub(super) checked: OnceLock<Result<()>>,
+    /// Where it has inlined code, or why it is not safe to hand to addr2line.
+    pub(super) inlined_code: OnceLock<Result<RangeMap<()>>>,
 }
 
 #[derive(Debug)]
@@ -155,8 +156,8 @@ impl Index {
             };
             line_table = Some(self.add_line_table(origin, Some(self.units.len())));
         }
-        let checked = OnceLock::new();
-        self.units.push(Unit { extent, abbreviations, line_table, ranges, checked });
+        let inlined_code = OnceLock::new();
+        self.units.push(Unit { extent, abbreviations, line_table, ranges, inlined_code });
         Ok(())
     }
 

@@ -1,27 +1,34 @@
 //! Chains of inlined calls.
 
 use std::fmt;
+use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
 use addr2line::Context;
 use elfkit_core::{Error, ErrorKind, Name, Result};
-use gimli::{AttributeValue, DebugAbbrevOffset, DebugInfoOffset, SectionId, UnitOffset, UnitRef};
+use gimli::{
+    AttributeSpecification, AttributeValue, DebugAbbrevOffset, DebugInfoOffset, EntriesRaw,
+    RangeListsOffset, SectionId, UnitOffset, UnitRef,
+};
 
 use super::budget::Budget;
 use super::index::{Index, RANGE_SIZE, Unit};
 use super::line_table::{Row, clamp};
-use super::sections::{Sections, Shared};
+use super::sections::{Sections, Shared, Slice};
+use crate::symbolize::range_map::RangeMap;
 
 /// addr2line recurses once for each level of inlining.
 const MAX_DEPTH: isize = 256;
 
+/// Where a unit has inlined code.
+///
 /// Refuses a unit on which addr2line would overflow the stack or take more than linear time.
-pub(super) fn check(
+pub(super) fn inlined_code(
     sections: &Sections,
     index: &Index,
     unit: &Unit,
     budget: &Budget,
-) -> Result<()> {
+) -> Result<RangeMap<()>> {
     let dwarf = sections.borrowed();
     let damaged = |cause| sections.damaged(SectionId::DebugInfo, unit.extent.start, cause);
     let header = dwarf.unit_header(DebugInfoOffset(unit.extent.start)).map_err(damaged)?;
@@ -31,6 +38,7 @@ pub(super) fn check(
     let unit = unit.unit_ref(&dwarf);
     budget.spend(unit.line_program.as_ref().map_or(0, |lines| lines.header().unit_length()))?;
     let mut entries = unit.entries_raw(None).map_err(damaged)?;
+    let mut inlined = Vec::new();
     while !entries.is_empty() {
         if entries.next_depth() > MAX_DEPTH {
             let problem = "its entries are nested more than 256 deep";
@@ -42,23 +50,54 @@ pub(super) fn check(
         if attributes.len() > 32 {
             budget.spend(attributes.len())?;
         }
-        let is_code = [gimli::DW_TAG_subprogram, gimli::DW_TAG_inlined_subroutine];
-        let list = attributes.iter().position(|attribute| attribute.name() == gimli::DW_AT_ranges);
-        let Some(list) = list.filter(|_| is_code.contains(&entry.tag())) else {
+        let is_inlined = entry.tag() == gimli::DW_TAG_inlined_subroutine;
+        let has_list =
+            || attributes.iter().any(|attribute| attribute.name() == gimli::DW_AT_ranges);
+        if !(is_inlined || entry.tag() == gimli::DW_TAG_subprogram && has_list()) {
             entries.skip_attributes(attributes).map_err(damaged)?;
             continue;
-        };
-        entries.skip_attributes(&attributes[..list]).map_err(damaged)?;
-        let value = entries.read_attribute(attributes[list]).map_err(damaged)?.value();
-        entries.skip_attributes(&attributes[list + 1..]).map_err(damaged)?;
-        if let Ok(Some(offset)) = unit.attr_ranges_offset(value)
-            && let Ok(mut ranges) = unit.raw_ranges(offset)
-        {
-            let count = std::iter::from_fn(|| ranges.next().ok()?).count();
-            budget.spend(count * RANGE_SIZE)?;
+        }
+        match code_of(unit, &mut entries, attributes).map_err(damaged)? {
+            Code::Range(range) => inlined.extend(is_inlined.then_some((range, ()))),
+            Code::List(offset) => {
+                let mut raw = unit.raw_ranges(offset).map_err(damaged)?;
+                budget.spend(std::iter::from_fn(|| raw.next().ok()?).count() * RANGE_SIZE)?;
+                let mut list = unit.ranges(offset).map_err(damaged)?;
+                while is_inlined && let Some(range) = list.next().map_err(damaged)? {
+                    inlined.push((range.begin..range.end, ()));
+                }
+            }
         }
     }
-    Ok(())
+    Ok(inlined.into_iter().collect())
+}
+
+/// The addresses of an entry.
+enum Code {
+    Range(Range<u64>),
+    List(RangeListsOffset),
+}
+
+fn code_of<'a>(
+    unit: UnitRef<'_, Slice<'a>>,
+    entries: &mut EntriesRaw<'_, Slice<'a>>,
+    attributes: &[AttributeSpecification],
+) -> gimli::Result<Code> {
+    let (mut start, mut end, mut size, mut list) = (None, None, 0, None);
+    for &attribute in attributes {
+        let mut value = || entries.read_attribute(attribute).map(|read| read.value());
+        match attribute.name() {
+            gimli::DW_AT_low_pc => start = unit.attr_address(value()?)?,
+            gimli::DW_AT_high_pc => match value()? {
+                AttributeValue::Udata(bytes) => size = bytes,
+                address => end = unit.attr_address(address)?,
+            },
+            gimli::DW_AT_ranges => list = unit.attr_ranges_offset(value()?)?,
+            _ => entries.skip_attributes(&[attribute])?,
+        }
+    }
+    let range = start.map_or(0..0, |start| start..end.unwrap_or(start.wrapping_add(size)));
+    Ok(list.map_or(Code::Range(range), Code::List))
 }
 
 /// A function that holds an address.

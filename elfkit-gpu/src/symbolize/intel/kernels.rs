@@ -45,7 +45,7 @@ pub(in crate::symbolize) fn read_kernel_elf(elf: &Elf<'_>, limits: Limits) -> Re
     let debug_info = debug_info(Ok(*elf), limits);
     // Only its DWARF names the kernel, so that a blob or a query can refer to it.
     let readable = debug_info.clone().and_then(Result::ok);
-    let frames = readable.as_ref().and_then(|debug_info| debug_info.frames(None, 0).ok());
+    let frames = readable.as_ref().and_then(|debug_info| debug_info.frames(None, 0, None).ok());
     let name = frames.and_then(|frames| frames.last()?.function());
     image.add_kernel(
         name.unwrap_or_default(),

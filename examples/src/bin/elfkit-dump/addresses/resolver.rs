@@ -78,12 +78,12 @@ impl Resolver {
         match self {
             Self::Image(symbolizer) => {
                 let (mut outcomes, mut answers) = (Vec::new(), Vec::new());
+                // No code lies at the last address.
+                let nowhere = symbolizer.resolve(u64::MAX);
                 for text in texts {
                     let found = Query::parse(text)
                         .and_then(|query| Ok((query, look_up(symbolizer, query)?)));
-                    // No code lies at the last address.
-                    answers
-                        .push(found.as_ref().map_or(symbolizer.resolve(u64::MAX), |found| found.1));
+                    answers.push(found.as_ref().map_or(nowhere, |found| found.1));
                     outcomes.push(
                         found.map(|(query, _)| query.symbol.is_none().then_some(query.offset)),
                     );
