@@ -1,11 +1,9 @@
-use std::process::Command;
-
 use elfkit_core::ErrorKind;
 use elfkit_gpu::symbolize::{LoadedImages, Symbolizer};
-use elfkit_tests::{fixture, mutated_fixtures, run, seeded};
+use elfkit_tests::{fixture, mutated_fixtures, seeded};
 use proptest::prelude::*;
 
-use crate::support::{place, position, section_offset};
+use crate::support::{assemble, place, position, section_offset};
 
 fn overwritten(file: &str, section: &str, offset: usize, bytes: &[u8]) -> Symbolizer {
     let mut data = fixture(file);
@@ -72,10 +70,7 @@ fn function_with(children: &str) -> Symbolizer {
         .byte 0, 0; 2:
         "#
     );
-    let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("f.s"), source).unwrap();
-    run(Command::new("cc").args(["-c", "f.s"]).current_dir(&folder));
-    Symbolizer::parse(&std::fs::read(folder.path().join("f.o")).unwrap()).unwrap()
+    Symbolizer::parse(&assemble(&source)).unwrap()
 }
 
 #[test]

@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
-use elfkit_core::{ErrorKind, Limits};
+use elfkit_core::lookup::AddressIndex;
+use elfkit_core::{Elf, ErrorKind, Limits};
 use elfkit_gpu::symbolize::{LoadedImages, Resolution, Symbolizer};
 use elfkit_tests::fixture;
 
-use crate::support::{frames, open, place, position};
+use crate::support::{assemble, frames, open, place, position};
 
 const INLINED: [&str; 3] = [
     "_ZN6shapes6squareIiEET_S1_ at ./include/shapes.h:5:55",
@@ -88,6 +89,39 @@ fn the_sections_of_an_unlinked_file_are_told_apart() {
         let symbol = image.symbol(function).unwrap();
         assert_eq!(frames(symbol.resolve(0)), [format!("{function} at small.cpp:{line}:0")]);
         assert!(frames(symbol.resolve(symbol.size() + 1)).is_empty());
+    }
+}
+
+#[test]
+fn overlapping_symbols_differ_from_the_address_index_as_documented() {
+    let mut source = ".text; base: .fill 64; .globl first, last\n".to_owned();
+    for (name, start, size) in [
+        ("outer", 0, 16),
+        ("inner", 4, 4),
+        ("long", 16, 16),
+        ("short", 16, 8),
+        ("first", 32, 16),
+        ("last", 32, 16),
+        ("sizeless", 48, 0),
+    ] {
+        source +=
+            &format!("{name} = base + {start}; .type {name}, @function; .size {name}, {size}\n");
+    }
+    let data = assemble(&source);
+    let image = Symbolizer::parse(&data).unwrap();
+    let index = AddressIndex::new(&Elf::parse(&data).unwrap()).unwrap();
+    for (address, symbolized, indexed) in [
+        (5, "inner", Some("inner")),
+        (8, "outer", Some("outer")),
+        (17, "long", Some("short")),
+        (33, "last", Some("first")),
+        (49, "sizeless", None),
+    ] {
+        assert_eq!(image.resolve(address).symbol().unwrap().name(), symbolized);
+        assert_eq!(
+            index.find(address).map(|symbol| symbol.name().unwrap()),
+            indexed.map(Into::into)
+        );
     }
 }
 

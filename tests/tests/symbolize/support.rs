@@ -1,9 +1,19 @@
+use std::process::Command;
+
 use elfkit_core::Elf;
 use elfkit_gpu::symbolize::{Answer, SourceLine, Symbolizer};
-use elfkit_tests::fixture;
+use elfkit_tests::{fixture, run};
 
 pub(crate) fn open(name: &str) -> Symbolizer {
     Symbolizer::parse(&fixture(name)).unwrap()
+}
+
+/// An unlinked file for the host.
+pub(crate) fn assemble(source: &str) -> Vec<u8> {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("f.s"), source).unwrap();
+    run(Command::new("cc").args(["-c", "f.s"]).current_dir(&folder));
+    std::fs::read(folder.path().join("f.o")).unwrap()
 }
 
 /// `file:line:column`, as llvm-symbolizer prints it.
