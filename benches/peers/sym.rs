@@ -19,7 +19,9 @@ const ADDRESSES: usize = 100_000;
 fn libc_debug_file() -> String {
     let libc = map(LIBC);
     let id = Elf::parse(&libc).unwrap().decode::<BuildId<'_>>().unwrap().unwrap().to_string();
-    format!("/usr/lib/debug/.build-id/{}/{}.debug", &id[..2], &id[2..])
+    let path = format!("/usr/lib/debug/.build-id/{}/{}.debug", &id[..2], &id[2..]);
+    assert!(Path::new(&path).exists(), "{path} is missing: install libc6-dbg");
+    path
 }
 
 /// Random places in random functions, one a line.
