@@ -11,6 +11,7 @@ use elfkit_tools::read_file;
 use super::query::{Failure, Query};
 use super::text::print;
 use crate::flags::Input;
+use crate::intel::attach_blobs;
 use crate::output::Output;
 use crate::summary;
 
@@ -47,9 +48,7 @@ impl Resolver {
         if let Some(path) = debug_file {
             attach(path, out, |data| symbolizer.attach_debug_file(data));
         }
-        for path in &input.shared.visa_debug {
-            attach(path, out, |data| symbolizer.attach_visa_debug(data));
-        }
+        attach_blobs(input.shared, out, |blob| symbolizer.attach_visa_debug(blob));
         if let Some(error) = symbolizer.symbol_table_error() {
             out.fail(error);
         }
