@@ -52,20 +52,22 @@ fn order(table: &mut Table, folder: &Path) {
     let flags = "--call-graph-profile-sort=hfsort --print-symbol-order=order.txt --threads=1 -e0";
     let mut peer = command(folder, "ld.lld-22", &format!("{flags} input.o -o linked"));
     let mut ours = command(folder, elfkit_dump(), "--cg-order input.o");
-    output(&mut peer);
+    // A link takes seconds, so one serves for all rounds.
+    let link_time = cpu_time(&mut peer);
     let theirs = checksum(std::fs::read_to_string(folder.join("order.txt")).expect("lld's order"));
     let our_order = checksum(output(&mut ours));
     table.compare_rounds(
         Row { name: "hfsort order of a million edges: CPU", goal: 1.0, operations: 1 },
-        "ld.lld-22 (also links)",
-        || (cpu_time(&mut peer), theirs),
+        "ld.lld-22 (one whole link)",
+        || (link_time, theirs),
         || (cpu_time(&mut ours), our_order),
     );
 }
 
 fn stack_sizes(table: &mut Table, folder: &Path) {
     let mut source = String::new();
-    for number in 0..FUNCTIONS / 5 {
+    // The peer takes quadratic time in these.
+    for number in 0..4000 {
         let name = format!("f{number}");
         writeln!(source, ".section .text.{name},\"ax\"; .type {name},@function; {name}: ret")
             .unwrap();
@@ -83,7 +85,7 @@ fn stack_sizes(table: &mut Table, folder: &Path) {
         checksum(Vec::from_iter(rows.flat_map(|row| row.split_whitespace().rev().take(2))))
     });
     table.compare_rounds(
-        Row { name: "--stack-sizes, 10,000 sections: CPU", goal: 1.0, operations: 1 },
+        Row { name: "--stack-sizes, 4,000 sections: CPU", goal: 1.0, operations: 1 },
         "llvm-readelf-22",
         || (cpu_time(&mut peer), theirs),
         || (cpu_time(&mut ours), our_rows),
