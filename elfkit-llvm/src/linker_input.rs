@@ -73,6 +73,15 @@ impl<'a> DependentLibraries<'a> {
     }
 }
 
+impl<'a> IntoIterator for DependentLibraries<'a> {
+    type Item = Name<'a>;
+    type IntoIter = Strings<'a>;
+
+    fn into_iter(self) -> Strings<'a> {
+        self.iter()
+    }
+}
+
 impl<'a> Decode<'a> for DependentLibraries<'a> {
     fn decode(elf: &Elf<'a>) -> Result<Option<Self>> {
         let read = |cursor: &mut Cursor<'a>| cursor.string().map(drop);
@@ -124,6 +133,15 @@ impl<'a> LinkerOptions<'a> {
     /// The options, in order.
     pub fn iter(&self) -> Options<'a> {
         Options(self.0.iter())
+    }
+}
+
+impl<'a> IntoIterator for LinkerOptions<'a> {
+    type Item = LinkerOption<'a>;
+    type IntoIter = Options<'a>;
+
+    fn into_iter(self) -> Options<'a> {
+        self.iter()
     }
 }
 

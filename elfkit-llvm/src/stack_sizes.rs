@@ -38,6 +38,15 @@ impl<'a> StackSizes<'a> {
     }
 }
 
+impl<'r, 'a> IntoIterator for &'r StackSizes<'a> {
+    type Item = Result<StackSize<'a>>;
+    type IntoIter = Frames<'r, 'a>;
+
+    fn into_iter(self) -> Frames<'r, 'a> {
+        self.iter()
+    }
+}
+
 impl<'a> Decode<'a> for StackSizes<'a> {
     fn decode(elf: &Elf<'a>) -> Result<Option<Self>> {
         Ok(CodeRecords::find(elf, "stack sizes", is_stack_sizes)?.map(Self))

@@ -12,7 +12,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let address = u64::from_str_radix(address.trim_start_matches("0x"), 16)?;
     let bytes = std::fs::read(path)?;
     let map: AddressMap<'_> = Elf::parse(&bytes)?.decode()?.ok_or("no address map")?;
-    for function in map.iter() {
+    for function in &map {
         let function = function?;
         for range in &function.ranges {
             let offset = address.wrapping_sub(range.address);

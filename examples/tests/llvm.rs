@@ -100,8 +100,10 @@ fn edges_that_fit_no_object_are_reported() {
 #[test]
 fn a_failure_writes_nothing() {
     let folder = workspace();
+    fs::write(folder.path().join("empty.a"), "!<arch>\n").unwrap();
     for (arguments, cause) in [
-        ("calc-gnu-ld-r.o directives-llvm11-stale.o --in-place", "stale"),
+        ("calc-gnu-ld-r.o directives-llvm11-stale.o --in-place", "--replace drops it"),
+        ("calc-gnu-ld-r.o empty.a -o out", "is an archive"),
         ("calc-gnu-ld-r.o --in-place --edges measured-no-count.txt", "no-count.txt"),
         ("calc-gnu-ld-r.o ./calc-gnu-ld-r.o -o out", "both"),
         ("calc-gnu-ld-r.o map-linked.elf -o out", "map-linked.elf"),

@@ -28,6 +28,15 @@ impl<'a> AddressMap<'a> {
     }
 }
 
+impl<'r, 'a> IntoIterator for &'r AddressMap<'a> {
+    type Item = Result<FunctionMap<'a>>;
+    type IntoIter = Functions<'r, 'a>;
+
+    fn into_iter(self) -> Functions<'r, 'a> {
+        self.iter()
+    }
+}
+
 impl<'a> Decode<'a> for AddressMap<'a> {
     fn decode(elf: &Elf<'a>) -> Result<Option<Self>> {
         Ok(CodeRecords::find(elf, "basic-block address map", is_address_map)?.map(Self))
@@ -50,15 +59,16 @@ impl<'a> Iterator for Functions<'_, 'a> {
 #[derive(Clone, Copy, Default)]
 struct Layout {
     version: u8,
-    features: u16,
+    features: u64,
 }
 
 impl Layout {
     fn read(cursor: &mut Cursor<'_>) -> Result<Self> {
         let start = *cursor;
         let version = cursor.u8()?;
-        let known: u16 = match version {
-            0..=2 => 0x1f,
+        let known: u64 = match version {
+            0 | 1 => 0,
+            2 => 0x1f,
             3 => 0x3f,
             4 => 0x7f,
             5 => 0xff,
@@ -67,19 +77,19 @@ impl Layout {
                 return Err(error.with_value(version.into()));
             }
         };
-        let features = if version >= 5 { cursor.u16()? } else { cursor.u8()?.into() };
+        let features = if version >= 5 { cursor.u16()?.into() } else { cursor.u8()?.into() };
         if features & !known != 0 {
             let error = start.malformed("has features that its version does not know");
-            return Err(error.with_value(features.into()));
+            return Err(error.with_value(features));
         }
         Ok(Self { version, features })
     }
 
-    fn has(self, feature: u16) -> bool {
+    fn has(self, feature: u64) -> bool {
         self.features & feature != 0
     }
 
-    fn number_if(self, feature: u16, cursor: &mut Cursor<'_>) -> Result<Option<u64>> {
+    fn number_if(self, feature: u64, cursor: &mut Cursor<'_>) -> Result<Option<u64>> {
         self.has(feature).then(|| cursor.uleb128()).transpose()
     }
 }
@@ -129,10 +139,10 @@ fn read_block(cursor: &mut Cursor<'_>, layout: Layout, position: u64, base: u64)
     let call_sites = call_sites.transpose()?;
     let size = read_step(cursor, last_call)?;
     let before_flags = *cursor;
-    let stored = cursor.uleb128()?;
-    let flags = u8::try_from(stored).ok().filter(|flags| flags & !0x1f == 0);
-    let flags =
-        flags.ok_or_else(|| before_flags.malformed("unknown block flags").with_value(stored))?;
+    let flags = cursor.uleb128()?;
+    if flags & !0x1f != 0 {
+        return Err(before_flags.malformed("unknown block flags").with_value(flags));
+    }
     let hash = layout.has(HASHES).then(|| cursor.u64()).transpose()?;
     Ok(Block { id, offset, size, flags, call_sites, hash, ..Block::default() })
 }

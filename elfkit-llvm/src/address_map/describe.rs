@@ -13,22 +13,22 @@ use crate::code_records::function_name;
 use crate::sections::has_section;
 
 const FEATURE_NAMES: &[(u64, &str)] = &[
-    (function::ENTRY_COUNT as u64, "entry-count"),
-    (function::FREQUENCIES as u64, "frequencies"),
-    (function::PROBABILITIES as u64, "probabilities"),
-    (function::SEVERAL_RANGES as u64, "ranges"),
-    (function::NO_BLOCKS as u64, "no-blocks"),
-    (function::CALL_SITES as u64, "call-sites"),
-    (function::HASHES as u64, "hashes"),
-    (function::POST_LINK as u64, "post-link"),
+    (function::ENTRY_COUNT, "entry-count"),
+    (function::FREQUENCIES, "frequencies"),
+    (function::PROBABILITIES, "probabilities"),
+    (function::SEVERAL_RANGES, "ranges"),
+    (function::NO_BLOCKS, "no-blocks"),
+    (function::CALL_SITES, "call-sites"),
+    (function::HASHES, "hashes"),
+    (function::POST_LINK, "post-link"),
 ];
 
 const FLAG_NAMES: &[(u64, &str)] = &[
-    (Block::RETURNS as u64, "return"),
-    (Block::TAIL_CALLS as u64, "tail-call"),
-    (Block::LANDING_PAD as u64, "landing-pad"),
-    (Block::FALLS_THROUGH as u64, "fall"),
-    (Block::BRANCHES_INDIRECTLY as u64, "indirect"),
+    (Block::RETURNS, "return"),
+    (Block::TAIL_CALLS, "tail-call"),
+    (Block::LANDING_PAD, "landing-pad"),
+    (Block::FALLS_THROUGH, "fall"),
+    (Block::BRANCHES_INDIRECTLY, "indirect"),
 ];
 
 fn optional_field<'k>(out: &mut dyn Sink, key: impl Into<Key<'k>>, value: Option<u64>) {
@@ -42,7 +42,7 @@ impl Describe for FunctionMap<'_> {
         out.field("name", function_name(self.function)?);
         out.field("address", Value::Hex(self.address));
         out.field("version", self.version);
-        out.field("features", Value::Flags(self.features.into(), FEATURE_NAMES));
+        out.field("features", Value::Flags(self.features, FEATURE_NAMES));
         optional_field(out, "entry_count", self.entry_count);
         if let ([range], true) = (self.ranges.as_slice(), out.is_brief()) {
             return out.rows("blocks", &range.blocks);
@@ -63,7 +63,7 @@ impl Describe for Block {
         out.field("id", self.id);
         out.field("offset", Value::Hex(self.offset));
         out.field("size", self.size);
-        out.field("flags", Value::Flags(self.flags.into(), FLAG_NAMES));
+        out.field("flags", Value::Flags(self.flags, FLAG_NAMES));
         if let Some(hash) = self.hash {
             out.field("hash", Value::Hex(hash));
         }

@@ -4,14 +4,14 @@ use alloc::vec::Vec;
 
 use elfkit_core::read::Symbol;
 
-pub(super) const ENTRY_COUNT: u16 = 0x01;
-pub(super) const FREQUENCIES: u16 = 0x02;
-pub(super) const PROBABILITIES: u16 = 0x04;
-pub(super) const SEVERAL_RANGES: u16 = 0x08;
-pub(super) const NO_BLOCKS: u16 = 0x10;
-pub(super) const CALL_SITES: u16 = 0x20;
-pub(super) const HASHES: u16 = 0x40;
-pub(super) const POST_LINK: u16 = 0x80;
+pub(super) const ENTRY_COUNT: u64 = 0x01;
+pub(super) const FREQUENCIES: u64 = 0x02;
+pub(super) const PROBABILITIES: u64 = 0x04;
+pub(super) const SEVERAL_RANGES: u64 = 0x08;
+pub(super) const NO_BLOCKS: u64 = 0x10;
+pub(super) const CALL_SITES: u64 = 0x20;
+pub(super) const HASHES: u64 = 0x40;
+pub(super) const POST_LINK: u64 = 0x80;
 
 /// The blocks of one function. What its `features` leave out is `None`.
 #[derive(Clone, Debug)]
@@ -24,7 +24,7 @@ pub struct FunctionMap<'a> {
     /// The version of the record, from 0 to 5.
     pub version: u8,
     /// The feature bits of the record, as stored.
-    pub features: u16,
+    pub features: u64,
     /// How often the function was called in the profile.
     pub entry_count: Option<u64>,
     /// Its contiguous parts: one, unless the compiler split the function.
@@ -54,7 +54,7 @@ pub struct Block {
     /// Its size in bytes.
     pub size: u64,
     /// [`Block::RETURNS`] and the other flags.
-    pub flags: u8,
+    pub flags: u64,
     /// Where each call ends (in version 3, where it starts), counted from the block's start.
     pub call_sites: Option<Vec<u64>>,
     /// A hash of its instructions.
@@ -69,15 +69,15 @@ pub struct Block {
 
 impl Block {
     /// The flag of a block that ends with a return.
-    pub const RETURNS: u8 = 1;
+    pub const RETURNS: u64 = 1;
     /// The flag of a block that ends with a tail call.
-    pub const TAIL_CALLS: u8 = 2;
+    pub const TAIL_CALLS: u64 = 2;
     /// The flag of a block where an exception lands.
-    pub const LANDING_PAD: u8 = 4;
+    pub const LANDING_PAD: u64 = 4;
     /// The flag of a block that can run on into the next.
-    pub const FALLS_THROUGH: u8 = 8;
+    pub const FALLS_THROUGH: u64 = 8;
     /// The flag of a block that ends with an indirect branch.
-    pub const BRANCHES_INDIRECTLY: u8 = 16;
+    pub const BRANCHES_INDIRECTLY: u64 = 16;
 }
 
 /// An edge from a [`Block`] to one that can follow it.

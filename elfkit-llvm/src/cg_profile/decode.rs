@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use elfkit_core::abi::SectionType;
+use elfkit_core::abi::{SHF_EXCLUDE, SectionType};
 use elfkit_core::plugin::Decode;
 use elfkit_core::read::{Relocations, Section, Symbol, SymbolTable};
 use elfkit_core::{Cursor, Elf, Error, ErrorKind, Result};
@@ -137,10 +137,22 @@ impl<'a> CallGraphProfile<'a> {
             [part] if part.stored.section.entry_size() != 8 => {
                 Some("lld refuses its sh_entsize, as GNU ld -r leaves it")
             }
+            [part] if !part.stored.section.flags().contains(SHF_EXCLUDE) => {
+                Some("lld ignores it without SHF_EXCLUDE")
+            }
             [part] if part.sorted_symbols.is_some() => Some("lld misreads its relocations"),
             [_] => None,
             _ => Some("lld reads only the last of its sections"),
         }
+    }
+}
+
+impl<'p> IntoIterator for &'p CallGraphProfile<'_> {
+    type Item = Edge<u32>;
+    type IntoIter = Edges<'p>;
+
+    fn into_iter(self) -> Edges<'p> {
+        self.iter()
     }
 }
 

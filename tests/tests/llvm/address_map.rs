@@ -88,6 +88,15 @@ fn bad_records_are_refused() {
 }
 
 #[test]
+fn version_1_has_no_features() {
+    let mut data = sample("blocks-v1.o");
+    let map = Elf::parse(&data).unwrap().sections().unwrap().by_name(".llvm_bb_addr_map").unwrap();
+    let features = usize::try_from(map.offset()).unwrap() + 1;
+    data[features] = 0x10;
+    assert!(functions(&data).unwrap_err().to_string().contains("features"));
+}
+
+#[test]
 #[ignore = "needs llvm-readobj-22"]
 fn blocks_match_llvm_readobj() {
     for name in ["blocks-v2.o", "blocks-v5-ranges.o", "map-pgo.o", "map-split.o", "map-linked.elf"]

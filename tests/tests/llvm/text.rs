@@ -30,6 +30,15 @@ fn directives_are_found_among_other_statements() {
 }
 
 #[test]
+fn an_operand_hides_no_directive_on_its_line() {
+    let text = b".type f,@function; f: call g@PLT; .cg_profile f, g, 1
+        mov r0, #1; .cg_profile g, h, 2
+        bx lr @ back; .cg_profile no, no, 3
+        @APP; .cg_profile no, no, 4";
+    assert_eq!(listed(EdgeList::parse_assembly(text)), ["f > g 1", "g > h 2"]);
+}
+
+#[test]
 fn both_grammars_mix_in_one_list() {
     let text =
         "\u{feff}# head\r\n\ta\tb  0o17 # c\r\n\r\n.CG_PROFILE b , c,2\rc d 3#e\n.cg_profiler f 4";

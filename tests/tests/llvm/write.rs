@@ -1,11 +1,13 @@
 //! Profiles through the builder and the editor.
 
-use elfkit_core::abi::{STB_LOCAL, STB_WEAK, STT_FILE};
+use elfkit_core::abi::{RelocationType, SHF_EXCLUDE, STB_LOCAL, STB_WEAK, STT_FILE};
 use elfkit_core::edit::Editor;
 use elfkit_core::plugin::Encode;
-use elfkit_core::write::{Builder, NewSection, NewSymbol};
+use elfkit_core::read::RelocationEncoding;
+use elfkit_core::write::{Builder, NewRelocation, NewSection, NewSymbol};
 use elfkit_core::{Elf, ErrorKind, Result};
 use elfkit_llvm::PLUGINS;
+use elfkit_llvm::abi::{SHT_LLVM_CALL_GRAPH_PROFILE, SHT_LLVM_CALL_GRAPH_PROFILE_V0};
 use elfkit_llvm::cg_profile::{EdgeList, Encoding, NewProfile};
 
 use crate::common::{DIRECTIVES, edges, profile, sample};
@@ -99,6 +101,36 @@ fn edges_stay_on_their_functions_when_locals_come_and_go() {
             assert_eq!(edges(&edit(before, remove("parse.c")).unwrap()), edges(&original));
         }
     }
+}
+
+#[test]
+fn several_sections_are_read_in_order_and_rewritten_as_one() {
+    // After the tuples come an empty section and one whose relocations are out of order.
+    let several = edit(&sample("directives-llvm11-x86-64.o"), |file| {
+        let section = || {
+            NewSection::new(".llvm.call-graph-profile", SHT_LLVM_CALL_GRAPH_PROFILE)
+                .with_flags(SHF_EXCLUDE)
+                .with_entry_size(8)
+        };
+        file.add_section(section());
+        let weights = [5_u64, 6].map(u64::to_le_bytes).concat();
+        let weights = file.add_section(section().with_contents(weights));
+        let ends = [(8, "b"), (0, "a"), (8, "a"), (0, "late")].map(|(offset, name)| {
+            NewRelocation::new(offset, RelocationType(0), file.find_symbol(name).unwrap().unwrap())
+        });
+        file.add_relocations(weights, RelocationEncoding::Rela, ends);
+        Ok(())
+    })
+    .unwrap();
+    let expected = [&DIRECTIVES[..], &["a > late 5", "b > a 6"]].concat();
+    assert_eq!(edges(&several), expected);
+    assert_eq!(edges(&edit(&several, add_local).unwrap()), expected);
+
+    let joined = edit(&several, |file| NewProfile::default().encode(file)).unwrap();
+    assert_eq!(edges(&joined), expected);
+    let sections = Elf::parse(&joined).unwrap().sections().unwrap();
+    let count = |wanted| sections.iter().filter(|s| s.section_type() == wanted).count();
+    assert_eq!([SHT_LLVM_CALL_GRAPH_PROFILE, SHT_LLVM_CALL_GRAPH_PROFILE_V0].map(count), [1, 0]);
 }
 
 #[test]

@@ -170,6 +170,7 @@ fn statement<'a>(scanner: &mut Scanner<'a>) -> Result<Option<StoredEdge<'a>>> {
             scanner.take(1);
         }
         scanner.skip_blanks()?;
+        scanner.operand_prefix();
     }
     Ok(None)
 }

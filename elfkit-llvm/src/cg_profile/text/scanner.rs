@@ -94,6 +94,13 @@ impl<'a> Scanner<'a> {
         true
     }
 
+    /// Skips the `@` of `f@PLT` or the `#` of `#1`, which inside a statement start no comment.
+    pub(super) fn operand_prefix(&mut self) {
+        if let [b'@', b'a'..=b'z' | b'A'..=b'Z', ..] | [b'#', b'0'..=b'9' | b'-', ..] = self.rest {
+            self.take(1);
+        }
+    }
+
     /// Skips `.cg_profile`, if it comes next.
     pub(super) fn keyword(&mut self) -> bool {
         let mut after = *self;

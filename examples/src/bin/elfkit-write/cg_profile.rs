@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use elfkit_core::Elf;
+use elfkit_core::{Elf, Error, ErrorKind};
+use elfkit_gpu::Archive;
 use elfkit_llvm::cg_profile::{EdgeList, Encoding, LeftOut, Program};
 use elfkit_tools::{read_file, write_file};
 
@@ -64,11 +65,15 @@ impl CgProfile {
         }
         let mut program = Program::new();
         for (path, data) in self.inputs.iter().zip(&contents) {
+            if Archive::parse(data).is_ok() {
+                return Err("is an archive: unpack it with `ar x`, and pass its objects")
+                    .in_file(path);
+            }
             Elf::parse(data).and_then(|elf| program.add(path.display(), &elf)).in_file(path)?;
         }
         let encoding = if self.tuples { Encoding::Tuples } else { Encoding::Relocations };
         let injection = program.inject(&edges).with_encoding(encoding).with_replace(self.replace);
-        let written = injection.write(elfkit_gpu::plugins()).map_err(|e| Failure(e.to_string()))?;
+        let written = injection.write(elfkit_gpu::plugins()).map_err(with_remedy)?;
         if let Some((path, _)) = &text {
             report(path, edges.len(), injection.left_out());
         }
@@ -99,6 +104,12 @@ impl CgProfile {
         }
         Ok(outputs)
     }
+}
+
+fn with_remedy(error: Error) -> Failure {
+    let is_lost = error.kind() == ErrorKind::Malformed && error.structure() == "call-graph profile";
+    let remedy = if is_lost { "; it cannot be repaired, but --replace drops it" } else { "" };
+    Failure(format!("{error}{remedy}"))
 }
 
 fn read_edges(path: &Path) -> Result<(&Path, elfkit_tools::Contents), Failure> {
