@@ -111,20 +111,19 @@ impl<'a> Editor<'a> {
         if new.0 == old.flags {
             return Ok(());
         }
-        if draft.is_linked() && (new | SectionFlags(old.flags)).contains(abi::SHF_ALLOC) {
-            return Err(draft.blame(
-                section.slot,
-                refused("flags", "cannot change how a linked file is loaded"),
-            ));
-        }
-        if new.contains(abi::SHF_MERGE) && old.entry_size == 0 {
-            return Err(
-                draft.blame(section.slot, refused("flags", "SHF_MERGE needs an entry size"))
-            );
-        }
-        draft.section_mut(section)?.record.flags = new.0;
-        self.changes.sets_flags = true;
-        Ok(())
+        let problem =
+            if draft.is_linked() && SectionFlags(new.0 | old.flags).contains(abi::SHF_ALLOC) {
+                "cannot change how a linked file is loaded"
+            } else if new.contains(abi::SHF_MERGE) && old.entry_size == 0 {
+                "SHF_MERGE needs an entry size"
+            } else if new.contains(abi::SHF_ALLOC) && new.contains(abi::SHF_COMPRESSED) {
+                "a compressed section cannot be loaded"
+            } else {
+                draft.section_mut(section)?.record.flags = new.0;
+                self.changes.sets_flags = true;
+                return Ok(());
+            };
+        Err(draft.blame(section.slot, refused("flags", problem)))
     }
 
     /// Renames a symbol of `.symtab`. `.dynsym` is loaded, and stays as it is.

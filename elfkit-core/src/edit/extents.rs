@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 use core::ops::Range;
 
-use crate::abi::{SHT_NOBITS, SHT_NULL};
+use crate::abi::{PT_NOTE, SHT_NOBITS, SHT_NOTE, SHT_NULL};
 use crate::error::{Error, Result};
 use crate::read::Section;
 use crate::read::elf::Elf;
@@ -76,10 +76,18 @@ pub(super) struct Extents {
 
 impl Extents {
     pub(super) fn of(elf: Elf<'_>) -> Result<Self> {
+        // The segments of a debug file describe another file, but for the notes that it keeps.
+        let is_debug_file = elf.is_debug_file();
+        let notes = elf.sections()?.iter().filter(|it| it.section_type() == SHT_NOTE);
+        let notes = SpanSet::new(notes.map(|section| stored(&section)));
         let mut covered = Vec::new();
-        let describes_this_file = !elf.is_debug_file();
-        for segment in elf.segments()?.iter().filter(|_| describes_this_file) {
-            covered.push(span(segment.offset(), segment.data()?.len() as u64));
+        for segment in elf.segments()?.iter() {
+            let bytes = segment.data().map(|data| span(segment.offset(), data.len() as u64));
+            if !is_debug_file {
+                covered.push(bytes?);
+            } else if segment.segment_type() == PT_NOTE {
+                covered.extend(bytes.ok().filter(|bytes| notes.meets(bytes)));
+            }
         }
 
         let all = header_spans(elf).into_iter().chain(elf.sections()?.iter().map(|it| stored(&it)));

@@ -49,14 +49,18 @@ impl Draft<'_> {
         let count = next_slot(&map.sections.order);
         let names = self.tables.section_names.and_then(|slot| map.sections.get(slot));
         let short = |value: u32| u16::try_from(value).ok().filter(|&value| value < SHN_LORESERVE);
+        // An escape that the original needed goes when the need does. A needless one is kept.
+        let needed_count = self.original_sections >= SHN_LORESERVE.into();
+        let needed_names = self.tables.section_names >= Some(SHN_LORESERVE.into());
         let zero = &mut self.section_mut(self.section_id(0))?.record;
-        // An escape that the original uses without need is kept.
         (header.shnum, zero.size) = match short(count) {
+            Some(count) if needed_count => (count, 0),
             Some(count) if header.shnum != 0 => (count, zero.size),
             _ => (0, count.into()),
         };
         if let Some(names) = names {
             (header.shstrndx, zero.link) = match short(names) {
+                Some(names) if needed_names => (names, 0),
                 Some(names) if header.shstrndx != SHN_XINDEX => (names, zero.link),
                 _ => (SHN_XINDEX, names),
             };

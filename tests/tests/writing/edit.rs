@@ -81,6 +81,19 @@ fn removing_a_loaded_section_renumbers_the_dynamic_symbols() {
 }
 
 #[test]
+fn a_debug_file_keeps_the_bytes_of_its_note_segment() {
+    for name in ["elf/objcopy.debug", "elf/eu-strip.debug"] {
+        let old = fixture(name);
+        let new = edited(&old, |it| it.remove_section(section(it, ".note.gnu.build-id"))).unwrap();
+        let notes = |file| {
+            let mut segments = Elf::parse(file).unwrap().segments().unwrap().iter();
+            segments.find(|it| it.segment_type() == PT_NOTE).unwrap().data().unwrap()
+        };
+        assert_eq!(notes(&new), notes(&old), "{name}");
+    }
+}
+
+#[test]
 fn what_is_removed_leaves_the_file() {
     let old = fixture("llvm/calc22-lex.o");
     assert!(holds(&old, b"clang version") && holds(&old, b"lex.c\0"));
