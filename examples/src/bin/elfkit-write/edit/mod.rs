@@ -1,13 +1,15 @@
 //! `elfkit-write edit`.
 
+mod pattern;
 mod syntax;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use elfkit_core::Elf;
-use elfkit_core::abi::{SHT_NOTE, SHT_PROGBITS};
+use elfkit_core::abi::{SHF_TLS, SHT_NOTE, SHT_PROGBITS};
 use elfkit_core::edit::Editor;
+use elfkit_core::read::Section;
 use elfkit_core::write::{NewSection, SectionId, SymbolId};
 use elfkit_tools::{Contents, read_file, write_file};
 
@@ -36,7 +38,7 @@ pub(crate) struct Edit {
     /// Replace a section's contents; a loaded section must keep its size
     #[arg(long, value_name = "NAME=FILE")]
     update_section: Vec<String>,
-    /// Remove sections, with their relocations and symbols; * matches any text
+    /// Remove sections, with their relocations and symbols; takes *, ?, [...] and !EXCEPTION
     #[arg(short = 'R', long, value_name = "NAME")]
     remove_section: Vec<String>,
     /// Rename sections; flags: alloc, readonly, code, merge, strings, exclude
@@ -81,16 +83,26 @@ impl Edit {
         let mut editor = Editor::new(elf).with_plugins(elfkit_gpu::plugins());
 
         // All names are looked up before any changes, so that two can be swapped.
-        let removed = each("remove-section", &self.remove_section, |name| {
-            matching_sections(&editor, elf, name)
-        })?;
+        let removed = removed_sections(&editor, elf, &self.remove_section)?;
+        let mut old_names = BTreeSet::new();
         let renamed = each("rename-section", &self.rename_section, |argument| {
-            let (old, new, flags) = syntax::section_rename(argument)?;
-            Ok((sections(&editor, old)?, new, flags))
+            let (old, rest) = only_rename(argument, &mut old_names)?;
+            let (new, words) =
+                rest.split_once(',').map_or((rest, None), |(new, words)| (new, Some(words)));
+            let mut found = Vec::new();
+            for (id, section) in originals(&editor, elf, |section| section.has_name(old))? {
+                found.push((
+                    id,
+                    new,
+                    words.map(|words| syntax::section_flags(words, &section)).transpose()?,
+                ));
+            }
+            some(found, || format!("no section {old}"))
         })?;
+        let mut old_names = BTreeSet::new();
         let stripped = each("strip-symbol", &self.strip_symbol, |name| symbols(&mut editor, name))?;
         let redefined = each("redefine-sym", &self.redefine_sym, |argument| {
-            let (old, new) = syntax::pair(argument)?;
+            let (old, new) = only_rename(argument, &mut old_names)?;
             Ok((symbols(&mut editor, old)?, new))
         })?;
         each("set-symbol", &self.set_symbol, |argument| {
@@ -98,25 +110,27 @@ impl Edit {
             Ok(editor.patch_symbol(name, &syntax::hex(hex)?)?)
         })?;
 
-        for section in removed.into_iter().flatten().collect::<BTreeSet<_>>() {
+        for section in removed {
             editor.remove_section(section)?;
         }
         for (name, contents) in updated {
             editor.update_section(only_section(&editor, name)?, &**contents)?;
         }
-        for (sections, name, flags) in renamed {
-            for section in sections {
-                editor.rename_section(section, name)?;
-                flags.map_or(Ok(()), |flags| editor.set_section_flags(section, flags))?;
-            }
+        for (section, name, flags) in renamed.into_iter().flatten() {
+            editor.rename_section(section, name)?;
+            flags.map_or(Ok(()), |flags| editor.set_section_flags(section, flags))?;
         }
         for (name, contents) in added {
             if !editor.sections_named(name)?.is_empty() {
                 return Err(format!("section {name} exists already: use --update-section").into());
             }
-            let section = match name.starts_with(".note") && *name != ".note.GNU-stack" {
-                true => NewSection::new(name, SHT_NOTE).with_alignment(4),
-                false => NewSection::new(name, SHT_PROGBITS),
+            let section = match *name {
+                ".note.GNU-stack" => NewSection::new(name, SHT_PROGBITS),
+                ".note.gnu.property" if elf.format().is_64() => {
+                    NewSection::new(name, SHT_NOTE).with_alignment(8)
+                }
+                _ if name.starts_with(".note") => NewSection::new(name, SHT_NOTE).with_alignment(4),
+                _ => NewSection::new(name, SHT_PROGBITS),
             };
             editor.add_section(section.with_contents(&**contents));
         }
@@ -128,7 +142,11 @@ impl Edit {
             symbols.into_iter().try_for_each(|symbol| editor.rename_symbol(symbol, name))?;
         }
         each("add-symbol", &self.add_symbol, |argument| {
-            let symbol = syntax::symbol(argument, |name| only_section(&editor, name))?;
+            let symbol = syntax::symbol(argument, |name| -> Result<_> {
+                let home = only_section(&editor, name)?;
+                let thread_local = originals(&editor, elf, |it| it.flags().contains(SHF_TLS))?;
+                Ok((home, thread_local.iter().any(|&(id, _)| id == home)))
+            })?;
             Ok(editor.add_symbol(symbol))
         })?;
 
@@ -165,28 +183,52 @@ fn symbols(editor: &mut Editor<'_>, name: &str) -> Result<Vec<SymbolId>> {
     some(editor.symbols_named(name)?, || format!("no symbol {name} in .symtab"))
 }
 
-fn sections(editor: &Editor<'_>, name: &str) -> Result<Vec<SectionId>> {
-    some(editor.sections_named(name)?, || format!("no section {name}"))
+/// Splits `OLD=NEW`, unless OLD is among `earlier`.
+fn only_rename<'v>(
+    argument: &'v str,
+    earlier: &mut BTreeSet<&'v str>,
+) -> Result<(&'v str, &'v str)> {
+    let (old, new) = syntax::pair(argument)?;
+    if earlier.insert(old) { Ok((old, new)) } else { Err(format!("{old} is renamed twice").into()) }
 }
 
 fn only_section(editor: &Editor<'_>, name: &str) -> Result<SectionId> {
-    match sections(editor, name)?[..] {
+    match editor.sections_named(name)?[..] {
+        [] => Err(format!("no section {name}").into()),
         [section] => Ok(section),
         _ => Err(format!("several sections are named {name}").into()),
     }
 }
 
-fn matching_sections(editor: &Editor<'_>, elf: Elf<'_>, pattern: &str) -> Result<Vec<SectionId>> {
-    if !pattern.contains('*') {
-        return sections(editor, pattern);
-    }
-    let mut found = Vec::new();
-    for section in elf.sections()?.iter().skip(1) {
-        if syntax::matches(pattern, &String::from_utf8_lossy(section.name()?.as_bytes())) {
-            found.push(editor.section_at(section.index())?);
-        }
-    }
-    some(found, || "no section matches".into())
+/// The wanted sections of IN, with their handles.
+fn originals<'a>(
+    editor: &Editor<'_>,
+    elf: Elf<'a>,
+    wanted: impl FnMut(&Section<'a>) -> bool,
+) -> Result<Vec<(SectionId, Section<'a>)>> {
+    let found = elf.sections()?.iter().skip(1).filter(wanted);
+    found.map(|section| Ok((editor.section_at(section.index())?, section))).collect()
+}
+
+/// The sections that a pattern matches, but for those that a `!PATTERN` matches.
+fn removed_sections(
+    editor: &Editor<'_>,
+    elf: Elf<'_>,
+    patterns: &[String],
+) -> Result<Vec<SectionId>> {
+    let (mut removed, mut spared) = (BTreeSet::new(), BTreeSet::new());
+    each("remove-section", patterns, |argument| {
+        let exception = argument.strip_prefix('!');
+        let text = exception.unwrap_or(argument);
+        let found = originals(editor, elf, |section| {
+            section.name().is_ok_and(|name| pattern::matches(text.as_bytes(), name.as_bytes()))
+        })?;
+        let found = some(found, || format!("no section {text}"))?;
+        let list = if exception.is_some() { &mut spared } else { &mut removed };
+        list.extend(found.into_iter().map(|(id, _)| id));
+        Ok(())
+    })?;
+    Ok(removed.difference(&spared).copied().collect())
 }
 
 /// A note section with other contents would fail every reader of the file's notes.

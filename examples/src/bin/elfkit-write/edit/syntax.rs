@@ -1,23 +1,17 @@
 //! The values of the flags, in objcopy's syntax.
 
 use elfkit_core::abi::{self, SectionFlags};
+use elfkit_core::read::Section;
 use elfkit_core::write::{NewSymbol, SectionId};
+
+/// The bits of the operating system and the processor, but for `SHF_EXCLUDE`.
+const FLAGS_WITHOUT_A_WORD: u64 = 0x7ff0_0000;
 
 /// Splits `LEFT=RIGHT`.
 pub(super) fn pair(argument: &str) -> Result<(&str, &str), &'static str> {
     let sides =
         argument.split_once('=').filter(|(left, right)| !left.is_empty() && !right.is_empty());
     sides.ok_or("expected a name, = and a value")
-}
-
-/// Whether `name` matches `pattern`, in which `*` stands for any text.
-pub(super) fn matches(pattern: &str, name: &str) -> bool {
-    let mut parts = pattern.split('*');
-    let rest = name.strip_prefix(parts.next().unwrap_or(""));
-    let Some(last) = parts.next_back() else { return rest == Some("") };
-    let rest =
-        rest.and_then(|rest| parts.try_fold(rest, |rest, part| Some(rest.split_once(part)?.1)));
-    rest.is_some_and(|rest| rest.ends_with(last))
 }
 
 /// Pairs of hex digits, with any blanks between the pairs.
@@ -42,11 +36,9 @@ fn number(text: &str) -> Result<u64, String> {
     parsed.map_err(|error| format!("the value `{text}` is not a number: {error}"))
 }
 
-/// `OLD=NEW[,FLAG...]`.
-pub(super) fn section_rename(argument: &str) -> Result<(&str, &str, Option<SectionFlags>), String> {
-    let (old, new) = pair(argument)?;
-    let Some((new, words)) = new.split_once(',') else { return Ok((old, new, None)) };
-    let mut flags = abi::SHF_WRITE;
+/// The `sh_flags` that objcopy's words give a section.
+pub(super) fn section_flags(words: &str, section: &Section<'_>) -> Result<SectionFlags, String> {
+    let mut flags = SectionFlags(section.flags().0 & FLAGS_WITHOUT_A_WORD) | abi::SHF_WRITE;
     for word in words.split(',') {
         flags = match word.trim().to_ascii_lowercase().as_str() {
             "alloc" => flags | abi::SHF_ALLOC,
@@ -55,44 +47,63 @@ pub(super) fn section_rename(argument: &str) -> Result<(&str, &str, Option<Secti
             "strings" => flags | abi::SHF_STRINGS,
             "exclude" => flags | abi::SHF_EXCLUDE,
             "readonly" => SectionFlags(flags.0 & !abi::SHF_WRITE.0),
+            "contents" | "load" if section.section_type() == abi::SHT_NOBITS => {
+                return Err(format!("`{word}` cannot give contents to an SHT_NOBITS section"));
+            }
             // These have no bit in ELF.
-            "contents" | "data" | "debug" | "load" | "rom" => flags,
+            "contents" | "data" | "debug" | "load" | "noload" | "rom" => flags,
             _ => return Err(format!("unknown section flag `{word}`")),
         };
     }
-    Ok((old, new, Some(flags)))
+    Ok(flags)
 }
 
 /// `NAME=[SECTION:]VALUE[,FLAG...]`. Without a section the symbol is absolute.
+///
+/// `find_section` also says whether the section is thread-local.
 pub(super) fn symbol<E: From<String> + From<&'static str>>(
     argument: &str,
-    find_section: impl FnOnce(&str) -> Result<SectionId, E>,
+    find_section: impl FnOnce(&str) -> Result<(SectionId, bool), E>,
 ) -> Result<NewSymbol<'_>, E> {
     let (name, rest) = pair(argument)?;
     let mut words = rest.split(',');
     let place = words.next().unwrap_or(rest);
-    let mut symbol = match place.rsplit_once(':') {
+    let (mut symbol, is_thread_local) = match place.rsplit_once(':') {
         Some((section, offset)) => {
-            NewSymbol::new(name).in_section(find_section(section)?, number(offset)?)
+            let (section, is_thread_local) = find_section(section)?;
+            (NewSymbol::new(name).in_section(section, number(offset)?), is_thread_local)
         }
-        None => NewSymbol::new(name).absolute(number(place)?),
+        None => (NewSymbol::new(name).absolute(number(place)?), false),
     };
+    let (mut binding, mut symbol_type) = (None, abi::STT_NOTYPE);
     for word in words {
-        symbol = match word.trim().to_ascii_lowercase().as_str() {
-            "local" => symbol.with_binding(abi::STB_LOCAL),
-            "global" | "export" => symbol.with_binding(abi::STB_GLOBAL),
-            "weak" => symbol.with_binding(abi::STB_WEAK),
-            "unique-object" => symbol.with_binding(abi::STB_GNU_UNIQUE).with_type(abi::STT_OBJECT),
-            "function" => symbol.with_type(abi::STT_FUNC),
-            "indirect-function" => symbol.with_type(abi::STT_GNU_IFUNC),
-            "object" => symbol.with_type(abi::STT_OBJECT),
-            "file" => symbol.with_type(abi::STT_FILE),
-            "section" => symbol.with_type(abi::STT_SECTION),
-            "default" => symbol.with_visibility(abi::STV_DEFAULT),
-            "hidden" => symbol.with_visibility(abi::STV_HIDDEN),
-            "protected" => symbol.with_visibility(abi::STV_PROTECTED),
-            _ => return Err(format!("unknown symbol flag `{word}`").into()),
-        };
+        match word.trim().to_ascii_lowercase().as_str() {
+            "local" => binding = Some(abi::STB_LOCAL),
+            "global" | "export" if binding == Some(abi::STB_WEAK) => {}
+            "global" | "export" => binding = Some(abi::STB_GLOBAL),
+            "weak" => binding = Some(abi::STB_WEAK),
+            "unique-object" => {
+                (binding, symbol_type) = (Some(abi::STB_GNU_UNIQUE), abi::STT_OBJECT)
+            }
+            "function" => symbol_type = abi::STT_FUNC,
+            "indirect-function" => symbol_type = abi::STT_GNU_IFUNC,
+            "object" => symbol_type = abi::STT_OBJECT,
+            "file" => symbol_type = abi::STT_FILE,
+            "section" => symbol_type = abi::STT_SECTION,
+            "default" => symbol = symbol.with_visibility(abi::STV_DEFAULT),
+            "hidden" => symbol = symbol.with_visibility(abi::STV_HIDDEN),
+            "protected" => symbol = symbol.with_visibility(abi::STV_PROTECTED),
+            // These have no meaning in ELF.
+            "constructor" | "debug" | "indirect" | "synthetic" | "warning" => {}
+            _ => return Err(format!("unsupported symbol flag `{word}`").into()),
+        }
     }
-    Ok(symbol)
+    if matches!(symbol_type, abi::STT_FILE | abi::STT_SECTION) {
+        if *binding.get_or_insert(abi::STB_LOCAL) != abi::STB_LOCAL {
+            return Err("a file or section symbol must be local".into());
+        }
+    } else if is_thread_local {
+        symbol_type = abi::STT_TLS;
+    }
+    Ok(symbol.with_binding(binding.unwrap_or(abi::STB_GLOBAL)).with_type(symbol_type))
 }
