@@ -71,3 +71,28 @@ pub fn mutated_fixtures(folder: &str) -> impl Strategy<Value = Vec<u8>> + use<> 
         },
     )
 }
+
+/// Compiles the Rust in the README and the docs pages.
+#[cfg(doctest)]
+mod manual {
+    macro_rules! pages {
+        ($($name:ident: $path:literal,)*) => {$(
+            #[doc = include_str!(concat!("../../", $path))]
+            mod $name {}
+        )*};
+    }
+
+    pages! {
+        readme: "README.md",
+        amdgpu: "docs/amdgpu.md",
+        call_graph_profiles: "docs/call-graph-profiles.md",
+        intel: "docs/intel.md",
+        llvm_sections: "docs/llvm-sections.md",
+        offload: "docs/offload.md",
+        plugins: "docs/plugins.md",
+        profilers: "docs/profilers.md",
+        reading: "docs/reading.md",
+        rgp: "docs/rgp.md",
+        writing: "docs/writing.md",
+    }
+}
