@@ -175,7 +175,7 @@ fn our_checksum(note: &[u8]) -> u64 {
         }
         sum += kernel_sum!(accessor);
         sum += length(Some(kernel.name())) + length(kernel.symbol()) + length(kernel.language());
-        for arg in kernel.args() {
+        for arg in kernel.arguments() {
             sum +=
                 arg.offset() + arg.size() + length(Some(arg.kind())) + length(arg.address_space());
         }

@@ -31,7 +31,7 @@
 //! let bytes = std::fs::read("kernels.co")?;
 //! for kernel in elfkit_amdgpu::hsa::CodeObject::parse(&bytes)?.kernels()? {
 //!     println!("{}: {:?}", kernel.name(), kernel.occupancy());
-//!     for argument in kernel.args().unwrap_or_default() {
+//!     for argument in kernel.arguments().unwrap_or_default() {
 //!         println!("  {} at {}", argument.kind(), argument.offset());
 //!     }
 //! }

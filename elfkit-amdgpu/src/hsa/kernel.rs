@@ -109,7 +109,7 @@ impl<'a> Kernel<'a> {
     }
 
     /// The arguments in order, hidden ones too.
-    pub fn args(&self) -> Option<&[Argument<'a>]> {
+    pub fn arguments(&self) -> Option<&[Argument<'a>]> {
         self.metadata().map(KernelMetadata::args)
     }
 
@@ -259,7 +259,7 @@ impl Describe for Kernel<'_> {
         out.field("occupancy", occupancy.map(|occupancy| occupancy.waves()));
         out.field("max_occupancy", occupancy.map(|occupancy| occupancy.max_waves()));
         out.field("occupancy_limit", occupancy.and_then(|one| one.limit()).map(Resource::name));
-        match self.args() {
+        match self.arguments() {
             Some(args) => out.rows("args", args)?,
             None => out.field("args", Value::Null),
         }

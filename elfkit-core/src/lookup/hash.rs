@@ -5,7 +5,6 @@ pub(crate) const GNU_SEED: u32 = 5381;
 /// The GNU hash of a name.
 #[cfg(feature = "alloc")]
 #[inline]
-#[allow(dead_code)]
 pub(crate) fn gnu_hash(name: &[u8]) -> u32 {
     gnu_hash_from(GNU_SEED, name).0
 }

@@ -96,7 +96,7 @@ impl dyn Sink + '_ {
         self.nest(key.into(), Shape::List, fill)
     }
 
-    /// Adds a table, which `fill` fills with [`row`](Self::row)s.
+    /// Adds a table, which `fill` fills with calls of `row`.
     #[inline]
     pub fn table<'k>(
         &mut self,

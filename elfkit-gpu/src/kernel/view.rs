@@ -167,7 +167,7 @@ impl<'a> Kernel<'a> {
 
     /// Its arguments in order, hidden ones too.
     pub fn arguments(&self) -> Option<Vec<Argument<'_>>> {
-        Some(self.hsa()?.args()?.iter().map(Argument::of_hsa).collect())
+        Some(self.hsa()?.arguments()?.iter().map(Argument::of_hsa).collect())
     }
 
     /// Its OpenMP launch settings: `Ok(None)` if it is not OpenMP, an error if they are invalid.

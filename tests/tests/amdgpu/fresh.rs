@@ -76,7 +76,7 @@ fn hip() {
         let [shift] = kernels else { panic!("one kernel: {kernels:?}") };
         assert_eq!(shift.name(), "_Z5shiftcPd");
         assert_eq!((shift.lds_size(), shift.max_workgroup_size()), (Some(4 * 777), Some(320)));
-        let args = shift.args().unwrap();
+        let args = shift.arguments().unwrap();
         assert_eq!((args[0].size(), args[1].offset()), (1, 8));
         assert_eq!((args[1].kind(), shift.openmp()), ("global_buffer".into(), Ok(None)));
     });
@@ -105,7 +105,7 @@ fn opencl_and_the_compilers_own_occupancy() {
         assert_eq!(CodeObject::parse(&data).unwrap().version(), *version);
         let all = kernels(&data);
         assert_eq!(all[0].reqd_workgroup_size(), Some([16, 8, 1]));
-        let [pointer, picture, ..] = all[0].args().unwrap() else { panic!("two arguments") };
+        let [pointer, picture, ..] = all[0].arguments().unwrap() else { panic!("two arguments") };
         assert!(pointer.name().unwrap() == "no" && pointer.is_const() && pointer.is_restrict());
         assert_eq!((picture.kind(), picture.access()), ("image".into(), Some("read_only".into())));
 

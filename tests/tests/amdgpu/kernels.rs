@@ -33,10 +33,12 @@ fn every_version_gives_the_same_kernels() {
         assert_eq!(kernel(&data, "regs").vgpr_count(), Some(100), "{name}");
 
         let mixed = kernel(&data, "mixed");
-        let own = mixed.args().unwrap().iter().filter(|arg| !arg.is_hidden());
+        let own = mixed.arguments().unwrap().iter().filter(|arg| !arg.is_hidden());
         let layout: Vec<_> = own.map(|arg| (arg.offset(), arg.size())).collect();
         assert_eq!(layout, [(0, 1), (8, 24), (32, 4), (48, 16), (64, 2), (72, 8)], "{name}");
-        let [_, _, local, _, _, out, ..] = mixed.args().unwrap() else { panic!("six arguments") };
+        let [_, _, local, _, _, out, ..] = mixed.arguments().unwrap() else {
+            panic!("six arguments")
+        };
         assert_eq!(local.kind(), "dynamic_shared_pointer");
         assert_eq!(
             (local.address_space().unwrap(), local.pointee_align()),
@@ -65,7 +67,7 @@ fn a_kernel_without_metadata_has_its_descriptor() {
     let kernel = kernel(&data, "handmade");
     let sizes = [kernel.lds_size(), kernel.scratch_size(), kernel.kernarg_size()];
     assert_eq!(sizes, [1024, 48, 24].map(Some));
-    assert_eq!((kernel.vgpr_count(), kernel.occupancy(), kernel.args()), (None, None, None));
+    assert_eq!((kernel.vgpr_count(), kernel.occupancy(), kernel.arguments()), (None, None, None));
 }
 
 #[test]

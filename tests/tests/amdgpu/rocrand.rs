@@ -40,8 +40,8 @@ fn assert_same(kernel: &Kernel<'_>, theirs: &Node<'_>) {
     assert_eq!(metadata.symbol(), text(theirs, ".symbol"));
     assert_eq!(metadata.language(), text(theirs, ".language"));
     let args = theirs.get(".args").unwrap().as_list().unwrap();
-    assert_eq!(metadata.args().len(), args.len());
-    for (ours, theirs) in metadata.args().iter().zip(args) {
+    assert_eq!(metadata.arguments().len(), args.len());
+    for (ours, theirs) in metadata.arguments().iter().zip(args) {
         assert_eq!(Some(ours.offset()), number(theirs, ".offset"));
         assert_eq!(Some(ours.size()), number(theirs, ".size"));
         assert_eq!(Some(ours.kind()), text(theirs, ".value_kind"));

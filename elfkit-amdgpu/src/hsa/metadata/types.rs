@@ -72,7 +72,7 @@ pub struct KernelMetadata<'a> {
 impl<'a> KernelMetadata<'a> {
     /// The arguments in order, hidden ones too.
     #[inline]
-    pub fn args(&self) -> &[Argument<'a>] {
+    pub fn arguments(&self) -> &[Argument<'a>] {
         &self.args
     }
 
