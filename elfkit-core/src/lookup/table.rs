@@ -1,7 +1,7 @@
 //! Lookup by name.
 
 use super::definition::{Definition, Via};
-use super::hash::{GNU_SEED, gnu_hash_from, sysv_hash};
+use super::hash::{GNU_SEED, gnu_hash_from};
 use super::query::{Joined, Query, defines};
 use super::scan;
 use crate::error::Result;
@@ -107,10 +107,10 @@ impl<'a> LookupTable<'a> {
     /// hash table, or if that is missing or damaged the SysV table, or else one by one. A name
     /// that they do not define is then sought literally in `.symtab`, where a global symbol wins
     /// over a local one. Undefined symbols are never found.
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, name: impl AsRef<[u8]>) -> Result<Option<Definition<'a>>> {
         let name = name.as_ref();
-        self.conclude(self.probe(name), Joined(name, &[]))
+        self.find_hashed(gnu_hash_from(GNU_SEED, name), Joined(name, &[]))
     }
 
     /// Hashes `prefix` once, to find several names that begin with it.
@@ -132,29 +132,49 @@ impl<'a> LookupTable<'a> {
         self
     }
 
-    fn probe(&self, name: &[u8]) -> Probe {
-        let (hash, plain) = gnu_hash_from(GNU_SEED, name);
-        if !plain {
-            return Probe::Unsure;
+    /// Takes what [`gnu_hash_from`] says of `name`. The usual kind of file is searched in line.
+    #[inline(always)]
+    fn find_hashed(
+        &self,
+        (hash, plain): (u32, bool),
+        name: Joined<'_>,
+    ) -> Result<Option<Definition<'a>>> {
+        const USUAL: Format = Format::Elf64Le;
+        if plain && self.dynamic.table.elf.format == USUAL {
+            match self.probe_gnu(USUAL, hash, name) {
+                Probe::Found(index, via) => {
+                    let symbol = self.dynamic.table.assuming(USUAL).get(index);
+                    return Ok(symbol.map(|symbol| Definition { symbol, via }));
+                }
+                Probe::Absent if !self.dynamic.may_have_symtab => return Ok(None),
+                _ => {}
+            }
         }
-        if self.dynamic.gnu_hash.is_none() {
-            return self.probe_without_gnu(name);
-        }
-        for_format!(self.dynamic.table.elf.format, |format| self.probe_gnu(
-            format,
-            hash,
-            Joined(name, &[])
-        ))
+        // Unwrapped and wrapped again, which lets the result above stay in registers.
+        let Some(found) = self.find_out_of_line(plain.then_some(hash), name.0, name.1)? else {
+            return Ok(None);
+        };
+        Ok(Some(found))
     }
 
     #[inline(never)]
-    fn probe_without_gnu(&self, name: &[u8]) -> Probe {
-        let hash = sysv_hash(name);
-        for_format!(self.dynamic.table.elf.format, |format| self.probe_sysv(
-            format,
-            hash,
-            Joined(name, &[])
-        ))
+    fn find_out_of_line(
+        &self,
+        hash: Option<u32>,
+        prefix: &[u8],
+        suffix: &[u8],
+    ) -> Result<Option<Definition<'a>>> {
+        let name = Joined(prefix, suffix);
+        let probe = for_format!(self.dynamic.table.elf.format, |format| match hash {
+            Some(hash) if self.dynamic.gnu_hash.is_some() => self.probe_gnu(format, hash, name),
+            Some(_) => self.probe_sysv(format, name.sysv_hash(), name),
+            None => Probe::Unsure,
+        });
+        match probe {
+            Probe::Found(index, via) => Ok(self.definition(index, via)),
+            Probe::Absent if !self.dynamic.may_have_symtab => Ok(None),
+            _ => self.search(name),
+        }
     }
 
     #[inline(always)]
@@ -166,7 +186,7 @@ impl<'a> LookupTable<'a> {
         let start = gnu.chain_start(format, gnu.bucket_of(hash));
         // A bucket's symbols lie together, so they can load while its chain does.
         self.prefetch_symbol(format, start);
-        self.prefetch_symbol(format, start.wrapping_add(3));
+        self.dynamic.table.assuming(format).prefetch_entry(start.wrapping_add(3));
         self.confirm(format, gnu.first_candidate(format, start, hash), name)
     }
 
@@ -224,15 +244,6 @@ impl<'a> LookupTable<'a> {
         let table = &self.dynamic.table;
         for_format!(table.elf.format, |format| table.assuming(format).get(index))
             .map(|symbol| Definition { symbol, via })
-    }
-
-    #[inline(always)]
-    fn conclude(&self, probe: Probe, text: Joined<'_>) -> Result<Option<Definition<'a>>> {
-        match probe {
-            Probe::Found(index, via) => Ok(self.definition(index, via)),
-            Probe::Absent if !self.dynamic.may_have_symtab => Ok(None),
-            _ => self.search(text),
-        }
     }
 
     /// The whole rule, written plainly. The probes are its common cases.
@@ -301,31 +312,8 @@ impl<'a> Prefix<'a, '_> {
     /// What [`LookupTable::find`] gives for the prefix followed by `suffix`.
     #[inline(always)]
     pub fn find(&self, suffix: impl AsRef<[u8]>) -> Result<Option<Definition<'a>>> {
-        const USUAL: Format = Format::Elf64Le;
-        let (table, name) = (self.table, Joined(self.prefix, suffix.as_ref()));
         // Inlined, so that a literal suffix is hashed by the compiler and compared as a constant.
-        let (hash, plain) = gnu_hash_from(self.hash, name.1);
-        let hash = (plain & self.plain).then_some(hash);
-        if let (Some(hash), USUAL) = (hash, table.dynamic.table.elf.format) {
-            match table.probe_gnu(USUAL, hash, name) {
-                Probe::Found(index, via) => {
-                    let symbol = table.dynamic.table.assuming(USUAL).get(index);
-                    return Ok(symbol.map(|symbol| Definition { symbol, via }));
-                }
-                Probe::Absent if !table.dynamic.may_have_symtab => return Ok(None),
-                _ => {}
-            }
-        }
-        // Unwrapped and wrapped again, which lets the result above stay in registers.
-        let Some(found) = table.find_joined(hash, name)? else { return Ok(None) };
-        Ok(Some(found))
-    }
-}
-
-impl<'a> LookupTable<'a> {
-    #[inline(never)]
-    fn find_joined(&self, hash: Option<u32>, name: Joined<'_>) -> Result<Option<Definition<'a>>> {
-        let format = self.dynamic.table.elf.format;
-        self.conclude(hash.map_or(Probe::Unsure, |hash| self.probe_gnu(format, hash, name)), name)
+        let (hash, plain) = gnu_hash_from(self.hash, suffix.as_ref());
+        self.table.find_hashed((hash, plain & self.plain), Joined(self.prefix, suffix.as_ref()))
     }
 }

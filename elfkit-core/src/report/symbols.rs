@@ -119,9 +119,16 @@ impl<'a> Report<'a> {
     /// Adds `lookups`: for each of `names`, its definition and bytes.
     pub fn lookups(&self, names: &[impl AsRef<[u8]>], out: &mut dyn Sink) -> Result<()> {
         let table = self.elf.lookup_table()?;
+        let mut batch = alloc::vec![None; names.len()];
+        let is_whole = table
+            .find_batch(names, |position, found| {
+                batch.get_mut(position).into_iter().for_each(|slot| *slot = Some(found))
+            })
+            .is_ok();
         out.list("lookups", |out| {
-            each_alone(names, |name| {
-                let found = table.find(name);
+            each_alone(names.iter().zip(batch), |(name, batched)| {
+                // After damage, each name gets its own answer or error.
+                let found = if is_whole { Ok(batched) } else { table.find(name) };
                 out.row(|out| {
                     out.field("name", Name::new(name.as_ref()));
                     out.field("found", found.as_ref().ok().map(Option::is_some));
