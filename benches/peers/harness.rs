@@ -21,11 +21,21 @@ pub(crate) type Round = (Duration, u64);
 /// A peer's name, and one round of its work, which returns a checksum of the answers.
 pub(crate) type Peer<'a> = (&'a str, &'a mut dyn FnMut() -> u64);
 
+/// The CPU time of this thread, which leaves out the time that other programs take from it.
+#[expect(unsafe_code, reason = "the standard library has no CPU time")]
+pub(crate) fn thread_time() -> Duration {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: `clock_gettime` only writes to `time`.
+    let status = unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &raw mut time) };
+    assert_eq!(status, 0, "no clock of CPU time");
+    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+}
+
 /// Times one call of `work`.
 pub(crate) fn timed(work: impl FnOnce() -> u64) -> Round {
-    let start = Instant::now();
+    let start = thread_time();
     let checksum = black_box(work());
-    (start.elapsed(), checksum)
+    (thread_time() - start, checksum)
 }
 
 pub(crate) struct Table {

@@ -10,7 +10,7 @@ mod objects;
 use std::hint::black_box;
 use std::time::Duration;
 
-use crate::harness::Table;
+use crate::harness::{Table, thread_time};
 use job::{Job, Outcome};
 
 /// Ten times the size costs 13 times as much at n log n, and 100 times at n squared. Halfway, as
@@ -35,25 +35,16 @@ pub(crate) fn rows(table: &mut Table) {
 fn measure(job: &Job, sizes: [usize; 2]) -> Outcome<[Duration; 2]> {
     let works = [(job.prepare)(sizes[0])?, (job.prepare)(sizes[1])?];
     let mut least = [Duration::MAX; 2];
-    let deadline = cpu_time() + TIME_PER_JOB;
-    while cpu_time() < deadline {
+    let deadline = thread_time() + TIME_PER_JOB;
+    while thread_time() < deadline {
         for ((work, size), least) in works.iter().zip(sizes).zip(&mut least) {
-            let start = cpu_time();
+            let start = thread_time();
             let answers = black_box(work())?;
-            *least = (cpu_time() - start).min(*least);
+            *least = (thread_time() - start).min(*least);
             if answers != size {
                 return Err(format!("{answers} right answers of {size}").into());
             }
         }
     }
     Ok(least)
-}
-
-#[expect(unsafe_code, reason = "the standard library has no CPU time")]
-fn cpu_time() -> Duration {
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: `clock_gettime` only writes to `time`.
-    let status = unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &raw mut time) };
-    assert_eq!(status, 0, "no clock of CPU time");
-    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
 }

@@ -2,8 +2,6 @@
 
 use alloc::{borrow::Cow, vec::Vec};
 
-use crate::error::Result;
-use crate::sink::{Key, Sink, Value};
 
 /// A scalar, list or map. Scalars keep their text, and maps their order.
 #[derive(Clone, Debug)]
@@ -76,31 +74,5 @@ impl<'a> Node<'a> {
     /// The first value under `key`, if this is a map. It passes over the keys.
     pub fn get(&self, key: &str) -> Option<&Node<'a>> {
         self.as_map()?.iter().find(|(name, _)| name.as_str() == Some(key)).map(|(_, value)| value)
-    }
-
-    /// Adds the whole tree to `out` under `key`.
-    ///
-    /// Plain integers and booleans get their types, except under one of `text_keys`.
-    pub fn describe_as(&self, key: Key<'_>, text_keys: &[&str], out: &mut dyn Sink) -> Result<()> {
-        match &self.content {
-            Content::List(items) => out.list(key, |out| {
-                items.iter().try_for_each(|item| item.describe_as(Key::default(), text_keys, out))
-            }),
-            Content::Map(entries) => out.map(key, |out| {
-                entries.iter().try_for_each(|(key, value)| {
-                    value.describe_as(key.as_str().unwrap_or_default().into(), text_keys, out)
-                })
-            }),
-            Content::Plain(text) | Content::Quoted(text) => {
-                let typed = self.typed_value().filter(|_| !text_keys.contains(&key.name()));
-                out.field(key, typed.unwrap_or(text.as_ref().into()));
-                Ok(())
-            }
-        }
-    }
-
-    fn typed_value(&self) -> Option<Value<'static>> {
-        let number = self.as_u64().map(Value::from).or_else(|| self.as_i64().map(Value::from));
-        number.or_else(|| self.as_bool().map(Value::from))
     }
 }
