@@ -2,7 +2,6 @@
 
 use alloc::{borrow::Cow, vec::Vec};
 
-
 /// A scalar, list or map. Scalars keep their text, and maps their order.
 #[derive(Clone, Debug)]
 pub struct Node<'a> {

@@ -1,10 +1,13 @@
 //! The address space cut into pieces that have one owner each, and the search in them.
 
 use alloc::vec::Vec;
-use core::hint::select_unpredictable;
 
-/// How many pieces a query searches without a branch.
-const WINDOW: usize = 32;
+/// The keys of a node fill one cache line, and are compared all at once.
+const FANOUT: usize = 16;
+
+#[derive(Clone, Copy, Debug)]
+#[repr(align(64))]
+struct Node([i32; FANOUT]);
 
 /// A symbol, and where it ends. A piece runs on to the next one, so the rest of it is a gap.
 #[derive(Clone, Copy, Debug)]
@@ -15,62 +18,65 @@ pub(super) struct Owner {
 }
 
 #[derive(Clone, Debug)]
+enum Starts {
+    /// A search tree of distances from the first start, root level first. Each key of a level is
+    /// the first key of a node of the next. Small functions cluster too much for a direct table.
+    Tree(Vec<Vec<Node>>),
+    /// For starts that are 2 GiB or more apart.
+    Sorted(Vec<u64>),
+}
+
+#[derive(Clone, Debug)]
 pub(super) struct Pieces {
-    starts: Vec<u64>,
+    starts: Starts,
     owners: Vec<Owner>,
-    /// A direct table on the top bits of an address: the last piece that starts before each slot.
-    directory: Vec<u32>,
     first: u64,
-    last: u64,
-    shift: u32,
+}
+
+/// The distance from `first`, kept below the `i32::MAX` that fills unused keys.
+#[inline(always)]
+fn key(address: u64, first: u64) -> i32 {
+    const MOST: u64 = i32::MAX as u64 - 1;
+    i32::try_from(address.wrapping_sub(first).min(MOST)).unwrap_or(0)
+}
+
+fn level<T>(items: &[T], key: impl Fn(&T) -> i32) -> Vec<Node> {
+    let node = |items: &[T]| Node(core::array::from_fn(|at| items.get(at).map_or(i32::MAX, &key)));
+    items.chunks(FANOUT).map(node).collect()
 }
 
 impl Pieces {
     pub(super) fn new(starts: Vec<u64>, owners: Vec<Owner>) -> Self {
-        let (first, last) =
-            (starts.first().copied().unwrap_or(0), starts.last().copied().unwrap_or(0));
-        // At most one slot for each piece.
-        let slot_zeros = (starts.len() as u64 / 2).max(1).leading_zeros();
-        let shift = slot_zeros.saturating_sub(last.wrapping_sub(first).leading_zeros());
-        let slot_of = |start: u64| {
-            usize::try_from(start.wrapping_sub(first).wrapping_shr(shift)).unwrap_or(0)
-        };
-        let mut directory = alloc::vec![0_u32; slot_of(last).saturating_add(2)];
-        for (piece, &start) in (0..u32::MAX).zip(&starts) {
-            if let Some(slot) = directory.get_mut(slot_of(start).wrapping_add(1)) {
-                *slot = piece;
-            }
+        let first = starts.first().copied().unwrap_or(0);
+        if starts.last().is_none_or(|last| last.wrapping_sub(first) >= i32::MAX as u64) {
+            return Self { starts: Starts::Sorted(starts), owners, first };
         }
-        directory.iter_mut().fold(0, |before, slot| {
-            *slot = before.max(*slot);
-            *slot
-        });
-        Self { starts, owners, directory, first, last, shift }
+        let leaves = level(&starts, |&start| key(start, first));
+        let above = |nodes: &Vec<Node>| (nodes.len() > 1).then(|| level(nodes, |node| node.0[0]));
+        let mut levels: Vec<_> = core::iter::successors(Some(leaves), above).collect();
+        levels.reverse();
+        Self { starts: Starts::Tree(levels), owners, first }
     }
 
     /// The index of the symbol that covers `address`.
     #[inline(always)]
     pub(super) fn owner(&self, address: u64) -> Option<u32> {
-        let slot = usize::try_from(
-            address.min(self.last).checked_sub(self.first)?.wrapping_shr(self.shift),
-        )
-        .ok()?;
-        let [from, to] = self.directory.get(slot..)?.first_chunk()?.map(|piece| piece as usize);
-        let candidates = self.starts.get(from..to.wrapping_add(1))?;
-        let last = candidates.len().checked_sub(1)?;
-        let position = if last < WINDOW {
-            [16, 8, 4, 2, 1].into_iter().fold(0, |passed: usize, step| {
-                let next = passed.wrapping_add(step).min(last);
-                select_unpredictable(
-                    candidates.get(next).is_some_and(|&start| start <= address),
-                    next,
-                    passed,
-                )
-            })
-        } else {
-            candidates.partition_point(|&start| start <= address).saturating_sub(1)
+        if address < self.first {
+            return None;
+        }
+        let piece = match &self.starts {
+            Starts::Tree(levels) => {
+                let key = key(address, self.first);
+                levels.iter().try_fold(0, |node: usize, level| {
+                    let passed = crate::simd::count_at_most(&level.get(node)?.0, key);
+                    Some(node.wrapping_mul(FANOUT).wrapping_add(passed).wrapping_sub(1))
+                })?
+            }
+            Starts::Sorted(starts) => {
+                starts.partition_point(|&start| start <= address).checked_sub(1)?
+            }
         };
-        let owner = self.owners.get(from.wrapping_add(position))?;
+        let owner = self.owners.get(piece)?;
         (address < owner.end).then_some(owner.index)
     }
 }
