@@ -110,7 +110,7 @@ impl<'a> Kernel<'a> {
 
     /// The arguments in order, hidden ones too.
     pub fn arguments(&self) -> Option<&[Argument<'a>]> {
-        self.metadata().map(KernelMetadata::args)
+        self.metadata().map(KernelMetadata::arguments)
     }
 
     fn either<T>(

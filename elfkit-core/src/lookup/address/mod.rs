@@ -13,7 +13,7 @@ use crate::abi::{
     STT_TLS,
 };
 use crate::error::{Error, Result};
-use crate::format::for_format;
+use crate::format::{Format, for_format};
 use crate::read::elf::Elf;
 use crate::read::{Place, Symbol, SymbolTable};
 
@@ -68,11 +68,13 @@ impl<'a> AddressIndex<'a> {
                 .is_none_or(|&size| symbol.value() >= size)
                 && keep(symbol)
         };
-        let pieces = for_format!(elf.format, |format| cut_into_pieces(
-            &symbols.assuming(format),
-            &sections,
-            &mut keep
-        ));
+        // Large tables are in linked files, mostly of one format: that case is compiled apart.
+        let pieces = match elf.format {
+            Format::Elf64Le if sections.is_empty() => {
+                cut_into_pieces(&symbols.assuming(Format::Elf64Le), &[], &mut keep)
+            }
+            _ => cut_into_pieces(&symbols, &sections, &mut keep),
+        };
         Ok(Self { symbols, sections, first_code_section, pieces })
     }
 

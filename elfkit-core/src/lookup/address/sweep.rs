@@ -68,7 +68,7 @@ impl Sweep {
                     self.hand_over(span.start, span);
                 }
             }
-            _ => self.add_overlapping(span),
+            _ => self.add_overlapping(span.start, span.size, span.index, span.rank),
         }
     }
 
@@ -80,8 +80,10 @@ impl Sweep {
         self.winner = Some(winner);
     }
 
+    /// Takes the fields one by one, so that the caller keeps its span in registers.
     #[inline(never)]
-    fn add_overlapping(&mut self, span: Span) {
+    fn add_overlapping(&mut self, start: u64, size: u64, index: u32, rank: u8) {
+        let span = Span { start, size, index, rank };
         self.advance_to(span.start);
         match self.winner {
             Some(winner) if winner > span => self.hidden.push(span),
