@@ -66,6 +66,8 @@ int main(int argc, char **argv) {
             print_sample(symbolizer, argv[i]);
         }
     }
+    if (elfkit_symbolizer_check_symbols(symbolizer) != ELFKIT_OK)
+        fprintf(stderr, "warning: names may be missing: %s\n", elfkit_last_error());
     elfkit_symbolizer_free(symbolizer);
     return 0;
 }

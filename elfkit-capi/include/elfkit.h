@@ -28,7 +28,8 @@
  * Structs
  *   A struct that begins with struct_size may grow at its end. Whether you fill it or elfkit
  *   does, first zero it and set its size, as ELFKIT_INIT does. In what you fill, a field that the
- *   library does not know must be zero. In what elfkit fills, such a field is left alone.
+ *   library does not know must be zero. In what elfkit fills, such a field is left alone:
+ *   to tell an older library's silence from a 0, set the field to ELFKIT_UNKNOWN beforehand.
  *   Functions, fields and constants are only ever added, so expect values that are not listed.
  */
 
@@ -507,7 +508,8 @@ void elfkit_kernels_free(struct elfkit_kernels *kernels);
 
 // Reads an AMD code object, one of Intel's containers or vISA blobs, or a host ELF file.
 //
-// It copies what it needs. Damaged DWARF fails only the addresses that need it.
+// It copies what it needs. Damaged DWARF fails only the addresses that need it, and a damaged
+// symbol table only `elfkit_symbolizer_check_symbols`.
 elfkit_status elfkit_symbolizer_new(const void *image,
                                     size_t size,
                                     const struct elfkit_options *options,
@@ -522,6 +524,11 @@ elfkit_status elfkit_symbolizer_attach_debug_file(struct elfkit_symbolizer *symb
 elfkit_status elfkit_symbolizer_attach_visa_debug(struct elfkit_symbolizer *symbolizer,
                                                   const void *blob,
                                                   size_t size);
+
+// Fails if the symbol table is damaged, so that functions are missing. Lines are still answered.
+//
+// Call it after attaching a debug file, whose symbols may replace the image's.
+elfkit_status elfkit_symbolizer_check_symbols(const struct elfkit_symbolizer *symbolizer);
 
 // Looks up an address.
 //

@@ -3,6 +3,7 @@
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
 
+use elfkit_core::{ErrorKind, Limits};
 use elfkit_gpu::{Argument, Input, InputKind, Kernel, Vendor};
 
 use crate::boundary::growable::{Output, growable};
@@ -130,9 +131,15 @@ pub struct elfkit_kernels {
 
 /// A file that is no image would otherwise pass for one without kernels.
 fn check_is_image(data: &[u8]) -> Outcome {
-    let input = Input::parse(data)?;
+    // That there is a compressed bundle is enough to know, so none is inflated.
+    let input = Input::parse(data)?.with_limits(Limits::default().with_max_inflated_size(0));
     let is_container = match input.kind() {
-        InputKind::Elf => input.images().next().is_some(),
+        InputKind::Elf => match input.images().next() {
+            Some(Err(error)) if error.kind() != ErrorKind::LimitExceeded => {
+                return Err(error.into());
+            }
+            first => first.is_some(),
+        },
         kind => !matches!(kind, InputKind::ProgramDebugData | InputKind::VisaDebug),
     };
     if is_container {

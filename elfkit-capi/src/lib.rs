@@ -23,3 +23,14 @@ mod kernels;
 mod symbolizer;
 
 mod rgp;
+
+// What the header promises about threads, which the compiler cannot check across the boundary.
+const _: () = {
+    const fn movable<T: Send>() {}
+    const fn shareable<T: Send + Sync>() {}
+    movable::<images::elfkit_images>();
+    shareable::<images::elfkit_selection>();
+    // `elfkit_kernels` adds only pointers into these, which nothing writes through.
+    shareable::<elfkit_gpu::Kernel<'_>>();
+    shareable::<symbolizer::elfkit_symbolizer>();
+};

@@ -28,6 +28,7 @@
  * Structs
  *   A struct that begins with struct_size may grow at its end. Whether you fill it or elfkit
  *   does, first zero it and set its size, as ELFKIT_INIT does. In what you fill, a field that the
- *   library does not know must be zero. In what elfkit fills, such a field is left alone.
+ *   library does not know must be zero. In what elfkit fills, such a field is left alone:
+ *   to tell an older library's silence from a 0, set the field to ELFKIT_UNKNOWN beforehand.
  *   Functions, fields and constants are only ever added, so expect values that are not listed.
  */

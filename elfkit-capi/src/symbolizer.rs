@@ -105,7 +105,8 @@ impl elfkit_symbolizer {
 
 /// Reads an AMD code object, one of Intel's containers or vISA blobs, or a host ELF file.
 ///
-/// It copies what it needs. Damaged DWARF fails only the addresses that need it.
+/// It copies what it needs. Damaged DWARF fails only the addresses that need it, and a damaged
+/// symbol table only `elfkit_symbolizer_check_symbols`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn elfkit_symbolizer_new(
     image: *const c_void,
@@ -147,6 +148,19 @@ pub unsafe extern "C" fn elfkit_symbolizer_attach_visa_debug(
         // SAFETY: the header's rules for pointers.
         let blob = unsafe { borrow(blob, size, "blob") }?;
         Ok(required(symbolizer, "symbolizer")?.symbolizer.attach_visa_debug(blob)?)
+    })
+}
+
+/// Fails if the symbol table is damaged, so that functions are missing. Lines are still answered.
+///
+/// Call it after attaching a debug file, whose symbols may replace the image's.
+#[unsafe(no_mangle)]
+pub extern "C" fn elfkit_symbolizer_check_symbols(
+    symbolizer: Option<&elfkit_symbolizer>,
+) -> elfkit_status {
+    guard(|| match required(symbolizer, "symbolizer")?.symbolizer.symbol_table_error() {
+        Some(error) => Err(error.clone().into()),
+        None => Ok(()),
     })
 }
 

@@ -2,6 +2,41 @@
 
 #include "expect.h"
 
+/* A prototype that changes in the header conflicts with its line here. */
+const char *elfkit_last_error(void);
+const char *elfkit_version(void);
+elfkit_status elfkit_symbol_bytes(const void *, size_t, elfkit_str, elfkit_bytes *);
+elfkit_status elfkit_openmp_settings(const void *, size_t, elfkit_str, elfkit_openmp *);
+elfkit_status elfkit_images_new(const void *, size_t, const elfkit_options *, elfkit_images **);
+elfkit_status elfkit_images_next(elfkit_images *, elfkit_image *);
+void elfkit_images_free(elfkit_images *);
+elfkit_status elfkit_selection_new(const void *, size_t, elfkit_str, const elfkit_options *,
+    elfkit_selection **);
+size_t elfkit_selection_count(const elfkit_selection *);
+elfkit_status elfkit_selection_image(const elfkit_selection *, size_t, elfkit_image *);
+elfkit_str elfkit_selection_shortfall(const elfkit_selection *);
+void elfkit_selection_free(elfkit_selection *);
+elfkit_status elfkit_kernels_new(const void *, size_t, elfkit_kernels **);
+size_t elfkit_kernels_count(const elfkit_kernels *);
+elfkit_status elfkit_kernels_kernel(const elfkit_kernels *, size_t, elfkit_kernel *);
+elfkit_status elfkit_kernels_argument(const elfkit_kernels *, size_t, size_t, elfkit_argument *);
+elfkit_status elfkit_kernels_openmp(const elfkit_kernels *, size_t, elfkit_openmp *);
+void elfkit_kernels_free(elfkit_kernels *);
+elfkit_status elfkit_symbolizer_new(const void *, size_t, const elfkit_options *,
+    elfkit_symbolizer **);
+elfkit_status elfkit_symbolizer_attach_debug_file(elfkit_symbolizer *, const void *, size_t);
+elfkit_status elfkit_symbolizer_attach_visa_debug(elfkit_symbolizer *, const void *, size_t);
+elfkit_status elfkit_symbolizer_check_symbols(const elfkit_symbolizer *);
+elfkit_status elfkit_symbolizer_resolve(const elfkit_symbolizer *, elfkit_str, uint64_t,
+    elfkit_location *);
+elfkit_status elfkit_symbolizer_frames(const elfkit_symbolizer *, elfkit_str, uint64_t,
+    elfkit_frame *, size_t, size_t *);
+void elfkit_symbolizer_free(elfkit_symbolizer *);
+elfkit_status elfkit_rgp_object_new(const elfkit_rgp_record *, elfkit_rgp_object **);
+elfkit_bytes elfkit_rgp_object_bytes(const elfkit_rgp_object *);
+elfkit_str elfkit_rgp_object_warning(const elfkit_rgp_object *);
+void elfkit_rgp_object_free(elfkit_rgp_object *);
+
 #define AT(type, field, offset) EXPECT(offsetof(type, field) == offset)
 
 int main(void) {

@@ -1,5 +1,7 @@
 /* Null pointers, wrong sizes and bad files give a status and a message. */
 
+#include <elf.h>
+
 #include "expect.h"
 
 static void lookups(void) {
@@ -55,6 +57,14 @@ static void images(void) {
     FAILS(ELFKIT_WRONG_FORMAT, "", elfkit_images_new("some text\n", 10, NULL, &walk));
     FAILS(ELFKIT_WRONG_FORMAT, "", elfkit_kernels_new("some text\n", 10, &kernels));
     FAILS(ELFKIT_WRONG_FORMAT, "contains images", elfkit_kernels_new(file, size, &kernels));
+    FAILS(ELFKIT_TRUNCATED, "section", elfkit_kernels_new(file, size - 1, &kernels));
+    /* Inflating the bundle would find this damage. */
+    char *bundle = file;
+    while (memcmp(bundle, "CCOB", 4) != 0)
+        bundle++;
+    memset(bundle + 32, 0xff, 64);
+    FAILS(ELFKIT_MALFORMED, "", elfkit_selection_new(file, size, S("gfx942"), NULL, &selection));
+    FAILS(ELFKIT_WRONG_FORMAT, "contains images", elfkit_kernels_new(file, size, &kernels));
     free(file);
 
     file = read_file("offload/bad-truncated.bin", &size);
@@ -79,6 +89,7 @@ static void null_handles(void) {
     INVALID("kernels", elfkit_kernels_openmp(NULL, 0, &openmp));
     INVALID("symbolizer", elfkit_symbolizer_attach_debug_file(NULL, "", 0));
     INVALID("symbolizer", elfkit_symbolizer_attach_visa_debug(NULL, "", 0));
+    INVALID("symbolizer", elfkit_symbolizer_check_symbols(NULL));
     INVALID("symbolizer", elfkit_symbolizer_resolve(NULL, S(NULL), 0, &location));
     INVALID("symbolizer", elfkit_symbolizer_frames(NULL, S(NULL), 0, NULL, 0, &count));
     EXPECT(elfkit_selection_count(NULL) == 0 && elfkit_kernels_count(NULL) == 0);
@@ -104,6 +115,27 @@ static void symbolizer(void) {
     INVALID("count", elfkit_symbolizer_frames(symbolizer, S("apply"), 0, NULL, 0, NULL));
     INVALID("blob", elfkit_symbolizer_attach_visa_debug(symbolizer, NULL, 0));
     INVALID("debug file", elfkit_symbolizer_attach_debug_file(symbolizer, file, size));
+    elfkit_symbolizer_free(symbolizer);
+    free(file);
+}
+
+static void damaged_symbols(void) {
+    size_t size;
+    Elf64_Ehdr *file = read_file("offload/dwarf5.co", &size);
+    elfkit_symbolizer *symbolizer;
+    ELFKIT_INIT(elfkit_location, location);
+    OK(elfkit_symbolizer_new(file, size, NULL, &symbolizer));
+    OK(elfkit_symbolizer_check_symbols(symbolizer));
+    elfkit_symbolizer_free(symbolizer);
+
+    Elf64_Shdr *section = (Elf64_Shdr *)((char *)file + file->e_shoff);
+    while (section->sh_type != SHT_SYMTAB)
+        section++;
+    section->sh_offset = size;
+    OK(elfkit_symbolizer_new(file, size, NULL, &symbolizer));
+    FAILS(ELFKIT_TRUNCATED, "section", elfkit_symbolizer_check_symbols(symbolizer));
+    OK(elfkit_symbolizer_resolve(symbolizer, S(NULL), 0x2c54, &location));
+    EXPECT(location.line > 0);
     elfkit_symbolizer_free(symbolizer);
     free(file);
 }
@@ -137,6 +169,7 @@ int main(void) {
     images();
     null_handles();
     symbolizer();
+    damaged_symbols();
     rgp();
     return 0;
 }
