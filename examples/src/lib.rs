@@ -8,4 +8,4 @@ mod output;
 
 pub use input::{Contents, read_file, read_text};
 pub use limits::LimitFlags;
-pub use output::write_file;
+pub use output::{replace_file, write_file};

@@ -18,6 +18,15 @@ pub fn write_file(
     if fs::metadata(path).is_ok_and(|old| !old.is_file()) {
         return fill(&mut fs::OpenOptions::new().write(true).open(path)?);
     }
+    replace_file(&fs::canonicalize(path).unwrap_or(path.into()), permissions, fill)
+}
+
+/// As [`write_file`], for a name that we chose: a link there is replaced, not followed.
+pub fn replace_file(
+    path: &Path,
+    permissions: Option<Permissions>,
+    fill: impl FnOnce(&mut dyn Write) -> Result<()>,
+) -> Result<()> {
     let folder = path.parent().unwrap_or(Path::new("."));
     let mut temporary = tempfile::Builder::new()
         .prefix(".elfkit")

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use elfkit_core::Name;
 use elfkit_core::abi::EM_CUDA;
 use elfkit_gpu::{Content, Device, Image, Input};
-use elfkit_tools::{LimitFlags, read_file, write_file};
+use elfkit_tools::{LimitFlags, read_file, replace_file};
 
 use crate::failure::{Failure, InFile};
 
@@ -64,7 +64,7 @@ impl Extract {
             };
             std::fs::create_dir_all(&self.output).in_file(&self.output)?;
             let path = self.output.join(self.file_name(&image));
-            write_file(&path, None, |out| Ok(out.write_all(image.data())?)).in_file(&path)?;
+            replace_file(&path, None, |out| Ok(out.write_all(image.data())?)).in_file(&path)?;
             has_written = true;
             // The files are the job, so a closed pipe does not end it.
             let _ = writeln!(io::stdout(), "{}", Name::new(path.as_os_str().as_encoded_bytes()));
