@@ -5,6 +5,7 @@ use core::fmt;
 use core::ops::{Deref, DerefMut};
 
 use super::apply::{Changes, apply};
+use super::definitions::Definitions;
 use super::extents::{SpanSet, header_spans, span};
 use super::load;
 use crate::abi::{self, SectionFlags};
@@ -25,13 +26,20 @@ pub struct Editor<'a> {
     elf: Elf<'a>,
     draft: Draft<'a>,
     changes: Changes,
+    definitions: Definitions<'a>,
     plugins: &'a [&'a dyn Plugin],
 }
 
 impl<'a> Editor<'a> {
     /// Starts an edit. A damaged table fails only the changes that need it.
     pub fn new(elf: Elf<'a>) -> Self {
-        Self { elf, draft: load::draft(elf), changes: Changes::default(), plugins: &[] }
+        Self {
+            elf,
+            draft: load::draft(elf),
+            changes: Changes::default(),
+            definitions: Definitions::default(),
+            plugins: &[],
+        }
     }
 
     /// Sets the plugins that [remap](Plugin::remap) the sections that core does not know.
@@ -91,6 +99,7 @@ impl<'a> Editor<'a> {
     pub fn rename_section(&mut self, section: SectionId, name: impl AsRef<[u8]>) -> Result<()> {
         let old = self.draft.section_name(section.slot).as_bytes().to_vec();
         self.draft.section_mut(section)?.name = Some(name.as_ref().to_vec());
+        self.draft.index_section(section.slot);
         self.changes.old_section_names.entry(section.slot).or_insert(old);
         Ok(())
     }
@@ -146,8 +155,8 @@ impl<'a> Editor<'a> {
         let refuse = |problem| refused("symbol", problem).with_detail(name);
         let missing =
             || Error::new(ErrorKind::NotFound, "symbol", "is not defined").with_detail(name);
-        let definition = self.elf.symbol(name)?.ok_or_else(missing)?;
-        if definition.symbol().binding() == abi::STB_LOCAL {
+        let definition = self.definitions.find(self.elf, name.as_bytes())?.ok_or_else(missing)?;
+        if definition.binding() == abi::STB_LOCAL {
             // Refuses to choose among locals of one name.
             self.draft.find_symbol(name)?;
         }

@@ -14,6 +14,7 @@
 
 mod apply;
 mod checks;
+mod definitions;
 mod editor;
 mod extents;
 mod holders;

@@ -158,7 +158,9 @@ impl<'a> Builder<'a> {
     fn finish(mut self) -> Result<Sparse<'a>> {
         let draft = &mut self.draft;
         let mut bodies = Bodies::default();
-        if self.marks_stack && draft.sections_named(STACK_NOTE)?.is_empty() {
+        if self.marks_stack
+            && !draft.kept_sections().any(|(_, it)| draft.is_named(it, STACK_NOTE.as_bytes()))
+        {
             draft.add_section(NewSection::new(STACK_NOTE, abi::SHT_PROGBITS));
         }
         draft.remove_dependents();

@@ -1,6 +1,8 @@
 //! The sections and symbols of a file that is being built or edited.
 
+use alloc::collections::BTreeSet;
 use alloc::vec::Vec;
+use core::cell::OnceCell;
 use core::fmt;
 
 use super::encoder::Encoder;
@@ -49,6 +51,8 @@ pub struct Draft<'a> {
     pub(crate) symbol_names: Strings<'a>,
     pub(crate) section_names: Strings<'a>,
     pub(crate) name_index: NameIndex,
+    /// The hashes of the names that sections have or had, with their slots. Filled when first asked.
+    pub(crate) section_index: OnceCell<BTreeSet<(u32, u32)>>,
     /// Why the original's sections or symbols are not here.
     pub(crate) section_damage: Option<Error>,
     pub(crate) symbol_damage: Option<Error>,
@@ -71,6 +75,7 @@ impl<'a> Draft<'a> {
             symbol_names: Strings::new(),
             section_names: Strings::new(),
             name_index: NameIndex::default(),
+            section_index: OnceCell::new(),
             section_damage: None,
             symbol_damage: None,
             first_error: None,
@@ -101,6 +106,7 @@ impl<'a> Draft<'a> {
     pub fn add_section(&mut self, section: NewSection<'a>) -> SectionId {
         let id = self.section_id(next_slot(&self.sections));
         self.sections.push(section);
+        self.index_section(id.slot);
         id
     }
 
@@ -237,22 +243,6 @@ impl<'a> Draft<'a> {
         self.symbol_damage.clone().map_or(Ok(()), Err)?;
         let exists = (index as usize) < self.original_symbols;
         exists.then(|| self.symbol_id(index)).ok_or_else(|| no_such("symbol", index))
-    }
-
-    /// The sections that have this name now. This takes a pass over the sections.
-    pub fn sections_named(&self, name: impl AsRef<[u8]>) -> Result<Vec<SectionId>> {
-        self.sections_where(|section| self.is_named(section, name.as_ref()))
-    }
-
-    /// The sections of this type. This takes a pass over the sections.
-    pub fn sections_of_type(&self, section_type: SectionType) -> Result<Vec<SectionId>> {
-        self.sections_where(|section| section.section_type() == section_type)
-    }
-
-    fn sections_where(&self, wanted: impl Fn(&NewSection<'a>) -> bool) -> Result<Vec<SectionId>> {
-        self.section_damage.clone().map_or(Ok(()), Err)?;
-        let found = self.kept_sections().filter(|(_, section)| wanted(section));
-        Ok(found.map(|(slot, _)| self.section_id(slot)).collect())
     }
 
     /// The symbols of `.symtab` that have this name now. The first call builds an index.

@@ -33,6 +33,7 @@ pub(crate) mod refusal;
 pub(crate) mod relocation;
 mod removal;
 pub(crate) mod section;
+mod section_search;
 mod segment;
 pub(crate) mod sparse;
 pub(crate) mod strings;

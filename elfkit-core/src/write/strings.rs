@@ -70,13 +70,19 @@ impl<'a> Strings<'a> {
         self.given.len().saturating_add(self.added.len())
     }
 
+    /// All the bytes from `offset` on.
     #[inline]
-    fn tail(&self, offset: u32) -> StringTable<'_> {
+    pub(crate) fn bytes_from(&self, offset: u32) -> &[u8] {
         let tail = match (offset as usize).checked_sub(self.given.len()) {
             Some(start) => self.added.get(start..),
             None => self.given.get(offset as usize..),
         };
-        StringTable::new(tail.unwrap_or_default())
+        tail.unwrap_or_default()
+    }
+
+    #[inline]
+    fn tail(&self, offset: u32) -> StringTable<'_> {
+        StringTable::new(self.bytes_from(offset))
     }
 
     /// The name at `offset`; empty if there is none.

@@ -194,6 +194,38 @@ fn renaming_keeps_every_reference() {
 }
 
 #[test]
+fn sections_are_found_by_the_name_that_they_have_now() {
+    let file = fixture("llvm/calc22-main.o");
+    let mut editor = Editor::new(Elf::parse(&file).unwrap());
+    let comment = section(&editor, ".comment");
+    let long = |last| format!("{}{last}", "x".repeat(2000));
+    let added = editor.add_section(NewSection::data(long('a'), b""));
+    editor.rename_section(comment, long('b')).unwrap();
+    assert_eq!(editor.sections_named(".comment").unwrap(), []);
+    assert_eq!(editor.sections_named(long('b')).unwrap(), [comment]);
+    editor.rename_section(comment, long('a')).unwrap();
+    assert_eq!(editor.sections_named(long('a')).unwrap(), [comment, added]);
+    editor.remove_section(comment).unwrap();
+    assert_eq!(editor.sections_named(long('a')).unwrap(), [added]);
+}
+
+#[test]
+fn a_late_patch_finds_what_a_first_one_does() {
+    for name in ["twins.o", "x86_64.o", "versions.so", "versions-sysv.so", "exec-nopie"] {
+        let file = fixture(&format!("elf/{name}"));
+        for symbol in Elf::parse(&file).unwrap().symbols().unwrap() {
+            let patch = |misses| {
+                edited(&file, |it| {
+                    (0..misses).for_each(|_| assert!(it.patch_symbol("absent", b"").is_err()));
+                    it.patch_symbol(symbol.name()?, &vec![0xa5; symbol.size() as usize])
+                })
+            };
+            assert!(patch(0) == patch(20), "{name}: symbol {}", symbol.index());
+        }
+    }
+}
+
+#[test]
 fn a_damaged_table_fails_only_the_edits_that_need_it() {
     let mut file = fixture("elf/x86_64.o");
     poke(&mut file, ".symtab", ENTRY_SIZE, 5);
