@@ -1,0 +1,16 @@
+//! One function for each fuzz target. Each takes any bytes, and panics only on a defect.
+
+mod amdgpu;
+mod edit;
+mod gpu;
+mod igc;
+mod llvm;
+mod print;
+mod reader;
+
+pub use amdgpu::{capture, metadata};
+pub use edit::editor;
+pub use gpu::{offload, symbolizer};
+pub use igc::{intel, visa};
+pub use llvm::{assembly, edge_list, llvm_sections};
+pub use reader::{elf, yaml};
