@@ -34,7 +34,8 @@ pub fn symbolizer(data: &[u8]) {
     }
     let printer = Printer::for_input(data);
     for answer in answers {
-        printer.describe(answer);
+        _ = (answer.symbol().map(|symbol| symbol.demangled()), answer.offset(), answer.visa());
+        printer.print(|out| out.rows("frames", answer.frames()?));
         _ = answer.source().map(|source| source.map(|source| source.full_path()));
     }
 
