@@ -27,7 +27,9 @@ impl<'a> RelocatedSection<'a> {
         let sections = elf.sections()?;
         let mut guard = OverlapGuard::new(elf);
         let mut found = Vec::new();
-        let mut limits = Limits::default();
+        // `Decode` takes no limits. These records describe the file's code, so its size bounds them.
+        let most = (elf.data().len() as u64).saturating_mul(64).saturating_add(16 << 20);
+        let mut limits = Limits::default().with_max_inflated_size(most);
         for section in sections.iter().filter(|section| is_wanted(section)) {
             guard.admit(&section, structure)?;
             let contents = section.inflated_data(limits)?;

@@ -17,6 +17,8 @@ use crate::simd;
 #[derive(Debug, Default)]
 pub(crate) struct Strings<'a> {
     pub(crate) given: Cow<'a, [u8]>,
+    /// The length of `given` up to its last NUL. Searching the rest for each name would be quadratic.
+    terminated: usize,
     added: Vec<u8>,
     /// Offset and hash. With the hash at hand, growing the table reads no name again.
     known: HashTable<(u32, u32)>,
@@ -35,7 +37,9 @@ impl<'a> Strings<'a> {
     }
 
     pub(crate) fn after(given: impl Into<Cow<'a, [u8]>>) -> Self {
-        Self { given: given.into(), ..Self::default() }
+        let given = given.into();
+        let terminated = StringTable::new(&given).without_unterminated_tail().data.len();
+        Self { given, terminated, ..Self::default() }
     }
 
     /// Like `after`, but a name that `given` holds is not added again.
@@ -75,7 +79,7 @@ impl<'a> Strings<'a> {
     pub(crate) fn bytes_from(&self, offset: u32) -> &[u8] {
         let tail = match (offset as usize).checked_sub(self.given.len()) {
             Some(start) => self.added.get(start..),
-            None => self.given.get(offset as usize..),
+            None => self.given.get(offset as usize..self.terminated),
         };
         tail.unwrap_or_default()
     }

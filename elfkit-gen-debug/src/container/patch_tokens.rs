@@ -59,12 +59,13 @@ impl<'a> PatchTokens<'a> {
     pub fn kernels(&self) -> Result<Vec<Kernel<'a>>> {
         let DeviceBinary { kernel_count, kernels: mut cursor, .. } = self.device_binary()?;
         let count = cursor.check_count(kernel_count.into(), KERNEL_HEADER_SIZE)?;
-        let debug = self.debug_by_name();
-        let with_debug = |kernel: Kernel<'a>| {
-            let found = debug.as_ref().map(|parts| parts.get(&kernel.name).copied());
-            Kernel { debug: found.map_err(Error::clone), ..kernel }
+        let mut debug = self.debug_by_name();
+        // Taken out, or many kernels of one name would each have the same data decoded.
+        let mut with_debug = |kernel: Kernel<'a>| {
+            let found = debug.as_mut().map(|parts| parts.remove(&kernel.name));
+            Kernel { debug: found.map_err(|error| error.clone()), ..kernel }
         };
-        (0..count).map(|_| kernel(&mut cursor).map(with_debug)).collect()
+        (0..count).map(|_| kernel(&mut cursor).map(&mut with_debug)).collect()
     }
 
     fn debug_by_name(&self) -> Result<HashMap<Name<'a>, DebugParts<'a>>> {

@@ -63,7 +63,7 @@ impl<'a> Program<'a> {
         let mut groups = Vec::new();
         let mut guard = crate::sections::OverlapGuard::new(elf);
         for section in sections {
-            budget.spend(section.name().unwrap_or_default())?;
+            budget.spend(section.name()?)?;
             if let Some(group) = section.group()?.filter(|group| group.flags().contains(GRP_COMDAT))
             {
                 guard.admit(&section, "section group")?;

@@ -7,7 +7,7 @@ use elfkit_core::{Error, ErrorKind, Name, Result};
 use hashbrown::HashMap;
 
 use super::scanner::{KEYWORD, is_name_byte};
-use crate::cg_profile::edge::{Edge, Endpoint};
+use crate::cg_profile::edge::{Edge, Endpoint, NameAllowance};
 
 /// A text form of edges, for another tool to read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -26,26 +26,28 @@ impl TextFormat {
     ///
     /// Except in DOT, an edge with a lost end becomes a comment, and a name that the format cannot
     /// hold is an error: one that is not UTF-8, has a control character, or in an ordering file has
-    /// a blank.
+    /// a blank or starts with `#` or a byte-order mark.
     pub fn print<'a>(
         self,
         edges: impl IntoIterator<Item = Edge<impl Into<Endpoint<'a>>>>,
     ) -> Result<String> {
-        let edges = edges.into_iter().map(|edge| edge.map(Into::into));
+        let mut names = NameAllowance::new();
+        let edges = edges.into_iter().map(|edge| names.admit(edge.map(Into::into)));
         match self {
             Self::OrderingFile => lines(edges, ordering_line),
             Self::Directives => lines(edges, directive),
-            Self::Dot => Ok(dot(edges)),
+            Self::Dot => dot(edges),
         }
     }
 }
 
 fn lines<'a>(
-    edges: impl Iterator<Item = Edge<Endpoint<'a>>>,
+    edges: impl Iterator<Item = Result<Edge<Endpoint<'a>>>>,
     write_ends: fn([Name<'_>; 2], &mut String) -> Result<()>,
 ) -> Result<String> {
     let mut text = String::new();
     for edge in edges {
+        let edge = edge?;
         match (edge.from.name(), edge.to.name()) {
             (Some(from), Some(to)) => write_ends([from, to], &mut text)?,
             _ => text.push_str("# an edge with a lost end has weight "),
@@ -70,7 +72,8 @@ fn printable<'a>(
 
 fn ordering_line(ends: [Name<'_>; 2], text: &mut String) -> Result<()> {
     for name in ends {
-        let fits = |name: &str| !name.starts_with('#') && !name.contains([' ', '\t']);
+        // A reader would take the first for a comment, and drop the second as a byte-order mark.
+        let fits = |name: &str| !name.starts_with(['#', '\u{feff}']) && !name.contains([' ', '\t']);
         text.extend([printable(name, "ordering file", fits)?, " "]);
     }
     Ok(())
@@ -98,11 +101,11 @@ fn quoted(name: &str) -> String {
     format!("\"{}\"", name.replace('\\', r"\\").replace('"', "\\\""))
 }
 
-fn dot<'a>(edges: impl Iterator<Item = Edge<Endpoint<'a>>>) -> String {
+fn dot<'a>(edges: impl Iterator<Item = Result<Edge<Endpoint<'a>>>>) -> Result<String> {
     let mut text = String::from("digraph calls {\n  node [shape=box];\n");
     let mut numbers = HashMap::new();
     for edge in edges {
-        let Edge { from, to, weight } = edge.map(|end| {
+        let Edge { from, to, weight } = edge?.map(|end| {
             let next = numbers.len();
             *numbers.entry(end).or_insert_with(|| {
                 // Graphviz reads entities in labels.
@@ -114,5 +117,5 @@ fn dot<'a>(edges: impl Iterator<Item = Edge<Endpoint<'a>>>) -> String {
         text.push_str(&format!("  n{from} -> n{to} [label=\"{weight}\"];\n"));
     }
     text.push_str("}\n");
-    text
+    Ok(text)
 }
