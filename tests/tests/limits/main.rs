@@ -1,0 +1,12 @@
+//! Hostile input: each limit of docs/limits.md, entries that share bytes, and fuzzing's findings.
+
+mod findings;
+mod inflation;
+mod memory;
+mod nesting;
+mod raw;
+mod shared_strings;
+mod shared_tables;
+mod sizes;
+#[path = "../../../fuzz/src/targets/mod.rs"]
+pub mod targets;
