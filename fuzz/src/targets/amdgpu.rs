@@ -25,7 +25,8 @@ fn message_pack(data: &[u8], printer: Printer) {
     }
     if let Ok(metadata) = hsa::Metadata::parse(data) {
         _ = (metadata.printf(), metadata.target().map(|id| TargetId::parse(id.as_bytes()).is_ok()));
-        printer.print(|out| out.rows("args", metadata.kernels().iter().flat_map(|it| it.args())));
+        printer
+            .print(|out| out.rows("args", metadata.kernels().iter().flat_map(|it| it.arguments())));
     }
     if let Ok(metadata) = pal::Metadata::parse(data) {
         printer.describe(metadata);

@@ -64,6 +64,12 @@ fn look_up(table: &LookupTable<'_>, names: &[&[u8]]) {
 /// The YAML of old AMD code objects and of zebins.
 pub fn yaml(data: &[u8]) {
     if let Ok(root) = Node::parse(Cursor::new(data, "YAML")) {
-        Printer::for_input(data).print(|out| root.describe_as("root".into(), &["version"], out));
+        visit(&root);
     }
+}
+
+fn visit(node: &Node<'_>) {
+    _ = (node.as_u64(), node.as_i64(), node.as_bool(), node.get("kernels"));
+    node.as_list().into_iter().flatten().for_each(visit);
+    node.as_map().into_iter().flatten().for_each(|(_, value)| visit(value));
 }

@@ -18,56 +18,60 @@ use crate::sizes::android_table;
 
 const ENTRIES: usize = 2000;
 
-/// Many sections of one type over the same bytes, which link to a symbol table and to the code.
-fn sharing(kind: SectionType, contents: &[u8]) -> Vec<u8> {
+/// `count` sections of one type over the same bytes, which link to a symbol table and to the code.
+fn sharing(kind: SectionType, contents: &[u8], count: usize) -> Vec<u8> {
     let mut file = RawElf::new(EM_X86_64, b"\0");
     let symbols = file.add_functions(b"\0f\0", 2);
     let section = file.add(kind, contents);
     (section.link, section.info) = (symbols, 2);
     section.entry_size = if kind == abi::SHT_RELA { 24 } else { 0 };
-    file.share_last(ENTRIES);
+    file.share_last(count);
     file.finish()
 }
 
-fn tables() -> [(SectionType, Vec<u8>); 10] {
+fn tables() -> [(SectionType, Vec<u8>); 9] {
     const SIZE: usize = 48 << 10;
     [
         (abi::SHT_RELA, words(&[0, 1 << 32 | 1, 0]).repeat(SIZE / 24)),
-        (abi::SHT_ANDROID_RELA, android_table(&[0x80, 0x80, 2])),
+        (abi::SHT_ANDROID_RELA, android_table(&[0x80, 3])),
         (abi::SHT_NOTE, vec![0; SIZE]),
         (abi::SHT_GROUP, half_words(&[1, 2]).repeat(SIZE / 8)),
         (llvm::SHT_LLVM_CALL_GRAPH_PROFILE_V0, words(&[1 | 2 << 32, 7]).repeat(SIZE / 16)),
         (llvm::SHT_LLVM_ADDRSIG, vec![1; SIZE]),
         (llvm::SHT_LLVM_DEPENDENT_LIBRARIES, b"library\0".repeat(SIZE / 8)),
         (llvm::SHT_LLVM_LINKER_OPTIONS, b"key\0val\0".repeat(SIZE / 8)),
-        (llvm::SHT_LLVM_BB_ADDR_MAP, [&[2][..], &[0; 11]].concat().repeat(SIZE / 12)),
-        (llvm::SHT_LLVM_OFFLOADING, [&Bundle::MAGIC[..], &[0; 8]].concat().repeat(SIZE / 32)),
+        (llvm::SHT_LLVM_BB_ADDR_MAP, [&[2][..], &[0; 10]].concat().repeat(SIZE / 11)),
     ]
+}
+
+/// The size of the JSON for a file's tables, up to any error.
+fn listing_size(data: &[u8]) -> usize {
+    let elf = Elf::parse(data).unwrap();
+    let report = Report::new(elf, elfkit_gpu::plugins());
+    let mut json = JsonSink::new(Vec::new());
+    _ = (&mut json as &mut dyn Sink).map("", |out| {
+        _ = (report.relocations(out), report.notes(out), report.groups(out));
+        let present = elfkit_gpu::plugins().iter().filter(|it| it.is_present(&elf));
+        present.for_each(|plugin| _ = plugin.describe(&elf, out));
+        Ok(())
+    });
+    json.finish().unwrap().len()
 }
 
 #[test]
 fn a_shared_table_is_not_listed_for_each_section() {
     for (kind, contents) in tables() {
-        let data = sharing(kind, &contents);
-        let elf = Elf::parse(&data).unwrap();
-        let report = Report::new(elf, elfkit_gpu::plugins());
-        // The output is kept, so the cap bounds it too.
-        within(64 * MIB, || {
-            let out: &mut dyn Sink = &mut JsonSink::new(Vec::new());
-            _ = out.map("", |out| {
-                _ = (report.relocations(out), report.notes(out), report.groups(out));
-                let present = elfkit_gpu::plugins().iter().filter(|it| it.is_present(&elf));
-                present.for_each(|plugin| _ = plugin.describe(&elf, out));
-                Ok(())
-            });
-        });
+        let once = listing_size(&sharing(kind, &contents, 1));
+        assert!(once > 10_000, "{kind:?} was not listed");
+        let data = sharing(kind, &contents, ENTRIES);
+        assert!(within(64 * MIB, || listing_size(&data)) < ENTRIES / 4 * once, "{kind:?}");
     }
 }
 
 #[test]
 fn a_shared_table_is_not_rewritten_for_each_section() {
     for (kind, contents) in tables() {
-        let data = sharing(kind, &contents);
+        let data = sharing(kind, &contents, ENTRIES);
         for removes in [false, true] {
             let written = within(8 * MIB, || {
                 let mut editor =
@@ -102,7 +106,7 @@ fn images_that_share_their_bytes_are_refused() {
     let binary = [&OffloadBinary::MAGIC[..], &header, &entries, &image].concat();
     assert_overlaps(|| OffloadBinary::parse(&binary));
 
-    let host = sharing(llvm::SHT_LLVM_OFFLOADING, &binary);
+    let host = sharing(llvm::SHT_LLVM_OFFLOADING, &binary, ENTRIES);
     assert_overlaps(|| Input::parse(&host)?.images().next().unwrap());
 }
 

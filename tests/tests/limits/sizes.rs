@@ -10,7 +10,7 @@ use elfkit_core::yaml::Node;
 use elfkit_core::{Cursor, Elf, Format, Limits};
 use elfkit_gen_debug::DebugInfo;
 use elfkit_gpu::{Archive, Input};
-use elfkit_llvm::offload::Bundle;
+use elfkit_llvm::offload::{Bundle, OffloadBinary};
 use elfkit_tests::fixture;
 
 use crate::memory::{MIB, assert_limited, within};
@@ -46,6 +46,27 @@ fn a_bundle_entry_id_takes_1024_bytes() {
         |size| [&Bundle::MAGIC[..], &words(&[1, 0, 0, size]), &vec![b'x'; size as usize]].concat();
     assert!(Bundle::parse(&bundle(1024)).is_ok());
     assert_limited(MIB, "1024", || Bundle::parse(&bundle(1025)).map(drop));
+}
+
+#[test]
+fn an_offload_binarys_target_takes_1024_bytes() {
+    let binary = |size: u64| {
+        let header = words(&[94 + size, 32, 40]);
+        let entry_and_strings = words(&[1, 72, 1, 0, 0, 88, 93]);
+        let target = vec![b'x'; size as usize];
+        [
+            &OffloadBinary::MAGIC[..],
+            &[1, 0, 0, 0],
+            &header,
+            &entry_and_strings,
+            b"arch\0",
+            &target,
+            b"\0",
+        ]
+        .concat()
+    };
+    assert!(OffloadBinary::parse(&binary(1024)).is_ok());
+    assert_limited(MIB, "1024", || OffloadBinary::parse(&binary(1025)).map(drop));
 }
 
 #[test]
