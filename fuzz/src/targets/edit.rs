@@ -43,7 +43,7 @@ fn change(editor: &mut Editor<'_>, elf: Elf<'_>, kind: u8, first: u8, second: u8
             _ = editor.add_section(NewSection::new(".new", abi::SHT_PROGBITS).with_contents(bytes))
         }
         8 => {
-            let binding = if second % 2 == 0 { abi::STB_LOCAL } else { abi::STB_GLOBAL };
+            let binding = if second.is_multiple_of(2) { abi::STB_LOCAL } else { abi::STB_GLOBAL };
             editor.add_symbol(NewSymbol::new("new").in_section(section?, 0).with_binding(binding));
         }
         9 => {
