@@ -65,10 +65,22 @@ pub(crate) fn steers_terminal(character: char) -> bool {
     character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
-/// Whether `bytes` can be printed as they are. Written without an early exit, so it vectorises.
+/// Whether `bytes` can be printed as they are.
 #[inline]
 pub(crate) fn is_printable_ascii(bytes: &[u8]) -> bool {
-    bytes.iter().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'))
+    /// A block has a fixed size and no early exit, so it vectorises. The last overlaps the one before.
+    #[inline(always)]
+    fn by_blocks<const N: usize>(bytes: &[u8]) -> bool {
+        let is_printable = |block: &[u8; N]| {
+            block.iter().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'))
+        };
+        bytes.last_chunk().is_none_or(is_printable) && bytes.as_chunks().0.iter().all(is_printable)
+    }
+    match bytes.len() {
+        16.. => by_blocks::<16>(bytes),
+        8.. => by_blocks::<8>(bytes),
+        _ => by_blocks::<1>(bytes),
+    }
 }
 
 struct CharacterCount(usize);
@@ -124,5 +136,21 @@ impl PartialEq<&str> for Name<'_> {
     #[inline]
     fn eq(&self, other: &&str) -> bool {
         self.0 == other.as_bytes()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_control_character_is_seen_at_every_position() {
+        for length in 0..50 {
+            let text = std::vec![b'a'; length];
+            assert!(super::is_printable_ascii(&text));
+            for position in 0..length {
+                let mut text = text.clone();
+                text[position] = 0x1b;
+                assert!(!super::is_printable_ascii(&text));
+            }
+        }
     }
 }

@@ -4,6 +4,7 @@ use std::string::String;
 use std::vec::Vec;
 
 use super::scalar::{is_continuation, push_text};
+use crate::simd::same_bytes;
 
 const PAGE_ROWS: usize = 1024;
 const PAGE_BYTES: usize = 1 << 20;
@@ -80,7 +81,8 @@ impl Grid {
     /// Starts the cell under `title`. A cell that is never ended stays blank.
     #[inline(always)]
     pub(super) fn start_cell(&mut self, title: &str) {
-        if self.columns.get(self.next_column).is_none_or(|column| column.title != title) {
+        let is_expected = |column: &Column| same_bytes(column.title.as_bytes(), title.as_bytes());
+        if !self.columns.get(self.next_column).is_some_and(is_expected) {
             self.find_column(title);
         }
         self.next_column += 1;

@@ -30,13 +30,15 @@ fn hex_digits(value: u32) -> [u8; 8] {
     (nibbles + ONES * u64::from(b'0') + is_letter * u64::from(b'a' - b'9' - 1)).to_be_bytes()
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn push_hex(out: &mut Vec<u8>, value: u64) {
     let skipped = (value | 1).leading_zeros() / 4;
     let aligned = value << (4 * skipped);
     let mut text = *b"0x0000000000000000";
     text[2..10].copy_from_slice(&hex_digits((aligned >> 32) as u32));
-    text[10..].copy_from_slice(&hex_digits(aligned as u32));
+    if skipped < 8 {
+        text[10..].copy_from_slice(&hex_digits(aligned as u32));
+    }
     // Copying a fixed size and cutting it back avoids a call to `memcpy`.
     out.extend_from_slice(&text);
     out.truncate(out.len() - skipped as usize);
