@@ -87,6 +87,7 @@ mod manual {
         amdgpu: "docs/amdgpu.md",
         call_graph_profiles: "docs/call-graph-profiles.md",
         intel: "docs/intel.md",
+        limits: "docs/limits.md",
         llvm_sections: "docs/llvm-sections.md",
         offload: "docs/offload.md",
         plugins: "docs/plugins.md",
