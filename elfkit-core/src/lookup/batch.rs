@@ -103,6 +103,7 @@ impl<'a> LookupTable<'a> {
         let symbols = self.dynamic.table.assuming(format);
         for slot in &mut *slots {
             (slot.hash, slot.plain) = gnu_hash_from(GNU_SEED, slot.name);
+            gnu.prefetch(format, slot.hash);
         }
         for slot in &mut *slots {
             let start = gnu.chain_start(format, gnu.bucket_of(slot.hash));
@@ -153,20 +154,35 @@ impl<'a> LookupTable<'a> {
 
 /// The SysV hash is one serial chain, so four names advance together to fill the processor.
 fn hash_sysv_in_lockstep(slots: &mut [Slot<'_>]) {
-    let (quads, rest) = slots.as_chunks_mut::<4>();
-    for quad in quads {
-        let [a, b, c, d] = quad.map(|slot| slot.name);
+    // A counting sort by rough length, so that the four end at about the same time.
+    let class = |slot: &Slot<'_>| (slot.name.len() / 8).min(31);
+    let mut next = [0_u8; 32];
+    slots.iter().for_each(|slot| {
+        next.get_mut(class(slot)).into_iter().for_each(|count| *count = count.wrapping_add(1))
+    });
+    next.iter_mut().fold(0_u8, |start, count| start.wrapping_add(core::mem::replace(count, start)));
+    let mut order = [usize::MAX; GROUP];
+    for (position, slot) in slots.iter().enumerate() {
+        if let Some(next) = next.get_mut(class(slot))
+            && let Some(place) = order.get_mut(usize::from(*next))
+        {
+            (*place, *next) = (position, next.wrapping_add(1));
+        }
+    }
+
+    for quad in order.as_chunks::<4>().0.iter().take(slots.len().div_ceil(4)) {
+        let [a, b, c, d] =
+            quad.map(|position| slots.get(position).map_or(&[][..], |slot| slot.name));
         let mut hashers = [SysvHasher::default(); 4];
         for (((a, b), c), d) in a.iter().zip(b).zip(c).zip(d) {
             let [ha, hb, hc, hd] = hashers;
             hashers = [ha.push(*a), hb.push(*b), hc.push(*c), hd.push(*d)];
         }
         let done = a.len().min(b.len()).min(c.len()).min(d.len());
-        for (slot, hasher) in quad.iter_mut().zip(hashers) {
-            slot.hash = hasher.extend(slot.name.get(done..).unwrap_or_default()).finish();
+        for (&position, hasher) in quad.iter().zip(hashers) {
+            if let Some(slot) = slots.get_mut(position) {
+                slot.hash = hasher.extend(slot.name.get(done..).unwrap_or_default()).finish();
+            }
         }
-    }
-    for slot in rest {
-        slot.hash = super::hash::sysv_hash(slot.name);
     }
 }

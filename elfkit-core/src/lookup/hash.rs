@@ -166,6 +166,7 @@ impl SysvHasher {
 }
 
 /// The SysV hash of a name.
+#[cfg(any(feature = "alloc", test))]
 #[inline]
 pub(crate) fn sysv_hash(name: &[u8]) -> u32 {
     SysvHasher::default().extend(name).finish()

@@ -55,6 +55,14 @@ impl<'a> GnuHashTable<'a> {
         })
     }
 
+    /// Starts loading the filter word and the bucket of `hash`.
+    #[inline(always)]
+    pub(crate) fn prefetch(&self, format: Format, hash: u32) {
+        let word = hash.wrapping_shr(if format.is_64() { 6 } else { 5 }) & self.filter_mask;
+        crate::simd::prefetch(self.filter, (word as usize).wrapping_mul(format.word_size().into()));
+        crate::simd::prefetch(self.buckets, self.bucket_of(hash).wrapping_mul(4));
+    }
+
     /// False if the Bloom filter rules `hash` out.
     #[inline(always)]
     pub(crate) fn may_hold(&self, format: Format, hash: u32) -> bool {
