@@ -47,7 +47,7 @@
 //! file.add_symbol(NewSymbol::new("level").in_section(data, 0).with_size(2));
 //! let object = file.into_bytes()?;
 //!
-//! let mut editor = Editor::new(Elf::parse(&object)?);
+//! let mut editor = Editor::new(&Elf::parse(&object)?);
 //! editor.patch_symbol("level", &[9, 0])?;
 //! let edited = editor.into_bytes()?;
 //! assert_eq!(Elf::parse(&edited)?.symbol_bytes("level")?, Some(&[9, 0][..]));

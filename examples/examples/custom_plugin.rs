@@ -61,7 +61,7 @@ impl Plugin for ProbesPlugin {
 
 fn describe(elf: &Elf<'_>, out: &mut dyn Sink) -> Result<()> {
     out.map("", |out| {
-        Report::new(*elf, &[&ProbesPlugin]).sections(out)?;
+        Report::new(elf, &[&ProbesPlugin]).sections(out)?;
         ProbesPlugin.describe(elf, out)
     })
 }

@@ -11,7 +11,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         return Err("usage: set_global IN SYMBOL NUMBER OUT".into());
     };
     let image = std::fs::read(input)?;
-    let mut editor = Editor::new(Elf::parse(&image)?);
+    let mut editor = Editor::new(&Elf::parse(&image)?);
     let mut bytes = Encoder::new(editor.format());
     bytes.u32(value.parse()?);
     editor.patch_symbol(name, &bytes.into_bytes())?;

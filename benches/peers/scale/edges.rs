@@ -67,7 +67,7 @@ fn inject(size: usize, object_count: usize) -> Outcome<Work> {
 fn add_between_sections(size: usize) -> Outcome<Work> {
     let (objects, text) = (objects(size, 1)?, edge_list(size, ".text."));
     work(move || {
-        let mut editor = Editor::new(Elf::parse(&objects[0])?).with_plugins(PLUGINS);
+        let mut editor = Editor::new(&Elf::parse(&objects[0])?).with_plugins(PLUGINS);
         let mut profile = NewProfile::default();
         profile.add_named(&mut editor, EdgeList::parse(text.as_bytes())?.iter(), |_| None)?;
         profile.encode(&mut editor)?;

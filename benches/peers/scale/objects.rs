@@ -100,7 +100,7 @@ fn write_sections(size: usize) -> Outcome<Work> {
 fn describe_sections(size: usize) -> Outcome<Work> {
     let file = function_sections(0..size)?;
     work(move || {
-        let report = Report::new(Elf::parse(&file)?, PLUGINS);
+        let report = Report::new(&Elf::parse(&file)?, PLUGINS);
         printed_names(|out| {
             report.sections(out)?;
             report.relocations(out)?;
@@ -112,7 +112,7 @@ fn describe_sections(size: usize) -> Outcome<Work> {
 fn renumber_sections(size: usize) -> Outcome<Work> {
     let file = function_sections(0..size + 1)?;
     work(move || {
-        let mut editor = Editor::new(Elf::parse(&file)?).with_plugins(PLUGINS);
+        let mut editor = Editor::new(&Elf::parse(&file)?).with_plugins(PLUGINS);
         editor.remove_section(editor.sections_named(format!(".text.{}", name(0)))?[0])?;
         count_functions(&editor.into_bytes()?)
     })
@@ -121,7 +121,7 @@ fn renumber_sections(size: usize) -> Outcome<Work> {
 fn rename_sections(size: usize) -> Outcome<Work> {
     let file = function_sections(0..size)?;
     work(move || {
-        let mut editor = Editor::new(Elf::parse(&file)?).with_plugins(PLUGINS);
+        let mut editor = Editor::new(&Elf::parse(&file)?).with_plugins(PLUGINS);
         for name in scattered(size).map(name) {
             let section = editor.sections_named(format!(".text.{name}"))?[0];
             editor.rename_section(section, format!(".text.hot.{name}"))?;
@@ -143,7 +143,9 @@ fn write_symbols(size: usize) -> Outcome<Work> {
 
 fn describe_symbols(size: usize) -> Outcome<Work> {
     let file = shared_object(size)?;
-    work(move || printed_names(|out| Report::new(Elf::parse(&file)?, PLUGINS).dynamic_symbols(out)))
+    work(move || {
+        printed_names(|out| Report::new(&Elf::parse(&file)?, PLUGINS).dynamic_symbols(out))
+    })
 }
 
 fn find_hashed(size: usize) -> Outcome<Work> {
@@ -165,7 +167,9 @@ fn find_batch(size: usize) -> Outcome<Work> {
 
 fn report_lookups(size: usize) -> Outcome<Work> {
     let (file, names) = (pointer_table(size, Rela)?, names(size));
-    work(move || printed_names(|out| Report::new(Elf::parse(&file)?, PLUGINS).lookups(&names, out)))
+    work(move || {
+        printed_names(|out| Report::new(&Elf::parse(&file)?, PLUGINS).lookups(&names, out))
+    })
 }
 
 fn find_by_address(size: usize) -> Outcome<Work> {
@@ -184,7 +188,7 @@ fn find_by_address(size: usize) -> Outcome<Work> {
 fn rename_symbols(size: usize) -> Outcome<Work> {
     let file = pointer_table(size, Rela)?;
     work(move || {
-        let mut editor = Editor::new(Elf::parse(&file)?);
+        let mut editor = Editor::new(&Elf::parse(&file)?);
         for name in scattered(size).map(name) {
             let symbol = editor.find_symbol(&name)?.ok_or("a symbol is missing")?;
             editor.rename_symbol(symbol, format!("new_{name}"))?;
@@ -197,7 +201,7 @@ fn patch_symbols(size: usize) -> Outcome<Work> {
     const PATCH: [u8; FUNCTION_SIZE] = [0x90; FUNCTION_SIZE];
     let file = pointer_table(size, Rela)?;
     work(move || {
-        let mut editor = Editor::new(Elf::parse(&file)?);
+        let mut editor = Editor::new(&Elf::parse(&file)?);
         scattered(size).try_for_each(|number| editor.patch_symbol(name(number), &PATCH))?;
         let edited = editor.into_bytes()?;
         let symbols = Elf::parse(&edited)?.symbols()?;
@@ -207,13 +211,13 @@ fn patch_symbols(size: usize) -> Outcome<Work> {
 
 fn describe_relocations(size: usize) -> Outcome<Work> {
     let file = pointer_table(size, Rela)?;
-    work(move || printed_names(|out| Report::new(Elf::parse(&file)?, PLUGINS).relocations(out)))
+    work(move || printed_names(|out| Report::new(&Elf::parse(&file)?, PLUGINS).relocations(out)))
 }
 
 fn renumber_relocations(size: usize, encoding: RelocationEncoding) -> Outcome<Work> {
     let file = pointer_table(size, encoding)?;
     work(move || {
-        let mut editor = Editor::new(Elf::parse(&file)?);
+        let mut editor = Editor::new(&Elf::parse(&file)?);
         let unused = editor.find_symbol("unused")?.ok_or("a symbol is missing")?;
         editor.remove_symbol(unused)?;
         let edited = editor.into_bytes()?;

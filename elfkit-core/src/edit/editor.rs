@@ -32,10 +32,10 @@ pub struct Editor<'a> {
 
 impl<'a> Editor<'a> {
     /// Starts an edit. A damaged table fails only the changes that need it.
-    pub fn new(elf: Elf<'a>) -> Self {
+    pub fn new(elf: &Elf<'a>) -> Self {
         Self {
-            elf,
-            draft: load::draft(elf),
+            elf: *elf,
+            draft: load::draft(*elf),
             changes: Changes::default(),
             definitions: Definitions::default(),
             plugins: &[],

@@ -5,7 +5,7 @@
 //! use elfkit_core::{Elf, edit::Editor, write::NewSection};
 //!
 //! let old = std::fs::read("kernels.so")?;
-//! let mut editor = Editor::new(Elf::parse(&old)?);
+//! let mut editor = Editor::new(&Elf::parse(&old)?);
 //! editor.patch_symbol("debug_level", &3_u32.to_le_bytes())?;
 //! editor.add_section(NewSection::new(".origin", SHT_PROGBITS).with_contents(b"nightly"));
 //! std::fs::write("patched.so", editor.into_bytes()?)?;

@@ -15,7 +15,7 @@ use crate::sink::Value;
 /// use elfkit_core::{Elf, plugin, report::Report};
 ///
 /// let data = std::fs::read("kernels.co")?;
-/// let report = Report::new(Elf::parse(&data)?, plugin::PLUGINS);
+/// let report = Report::new(&Elf::parse(&data)?, plugin::PLUGINS);
 /// let mut text = TextSink::new(std::io::stdout());
 /// let out: &mut dyn Sink = &mut text;
 /// out.map("", |out| report.sections(out))?;
@@ -30,8 +30,8 @@ pub struct Report<'a> {
 
 impl<'a> Report<'a> {
     /// A report on `elf`.
-    pub fn new(elf: Elf<'a>, plugins: &'a [&'a dyn Plugin]) -> Self {
-        Self { elf, plugins }
+    pub fn new(elf: &Elf<'a>, plugins: &'a [&'a dyn Plugin]) -> Self {
+        Self { elf: *elf, plugins }
     }
 }
 

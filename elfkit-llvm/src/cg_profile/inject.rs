@@ -88,7 +88,7 @@ impl<'a> Injection<'_, 'a> {
         edges: &[Edge<End<'a>>],
         plugins: &[&dyn Plugin],
     ) -> Result<Vec<u8>> {
-        let mut file = Editor::new(object.elf).with_plugins(plugins);
+        let mut file = Editor::new(&object.elf).with_plugins(plugins);
         let mut profile = NewProfile::new(self.encoding).with_replace(self.replaces);
         let mut imports = HashMap::new();
         for edge in edges {

@@ -40,7 +40,7 @@ fn message_pack(data: &[u8], printer: Printer) {
 }
 
 fn code_object(elf: Elf<'_>, printer: Printer) {
-    let report = Report::new(elf, PLUGINS);
+    let report = Report::new(&elf, PLUGINS);
     printer.print(|out| report.header(out).and(report.notes(out)));
     for plugin in PLUGINS.iter().filter(|plugin| plugin.is_present(&elf)) {
         printer.print(|out| plugin.describe(&elf, out));

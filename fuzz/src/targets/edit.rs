@@ -8,9 +8,9 @@ use elfkit_core::{Elf, Result};
 pub fn editor(data: &[u8]) {
     let Some((changes, file)) = data.split_first_chunk::<12>() else { return };
     let Ok(elf) = Elf::parse(file) else { return };
-    assert!(Editor::new(elf).into_bytes().unwrap() == file, "no change, yet other bytes");
+    assert!(Editor::new(&elf).into_bytes().unwrap() == file, "no change, yet other bytes");
 
-    let mut editor = Editor::new(elf).with_plugins(elfkit_gpu::plugins());
+    let mut editor = Editor::new(&elf).with_plugins(elfkit_gpu::plugins());
     let mut patches = false;
     for &[kind, first, second] in changes.as_chunks().0 {
         // A refused change must leave the editor fit for the next.

@@ -8,7 +8,7 @@ use super::print::{Printer, limits};
 /// Every table of an ELF file, and lookup by name and by address.
 pub fn elf(data: &[u8]) {
     let Ok(elf) = Elf::parse(data) else { return };
-    let (report, printer) = (Report::new(elf, plugin::PLUGINS), Printer::for_input(data));
+    let (report, printer) = (Report::new(&elf, plugin::PLUGINS), Printer::for_input(data));
     for table in [
         Report::header,
         Report::sections,

@@ -58,7 +58,7 @@ fn lookup_reads_no_more_of_a_name_than_it_seeks() {
 #[test]
 fn a_listing_holds_few_names_at_a_time() {
     let data = functions(EM_X86_64, &one_name("", LONG), SOME);
-    let report = Report::new(Elf::parse(&data).unwrap(), &[]);
+    let report = Report::new(&Elf::parse(&data).unwrap(), &[]);
     let sinks: [&mut dyn Sink; 2] =
         [&mut TextSink::new(std::io::sink()), &mut JsonSink::new(std::io::sink())];
     for out in sinks {
@@ -71,7 +71,7 @@ fn the_editor_keeps_a_shared_name_shared() {
     let names = one_name("", HUGE);
     for data in [functions(EM_X86_64, &names, MANY), sections(EM_X86_64, &names, MANY)] {
         let written = within(16 * data.len(), || {
-            let mut editor = Editor::new(Elf::parse(&data)?);
+            let mut editor = Editor::new(&Elf::parse(&data)?);
             editor.add_symbol(NewSymbol::new("new").absolute(0).with_binding(abi::STB_LOCAL));
             editor.rename_section(editor.section_at(2)?, ".text")?;
             editor.into_bytes()
@@ -83,7 +83,7 @@ fn the_editor_keeps_a_shared_name_shared() {
 #[test]
 fn the_editor_refuses_to_index_names_past_256_times_their_table() {
     let data = functions(EM_X86_64, &one_name("", LONG), SOME);
-    let mut editor = Editor::new(Elf::parse(&data).unwrap());
+    let mut editor = Editor::new(&Elf::parse(&data).unwrap());
     assert_limited(16 * MIB, "share the same bytes", || editor.find_symbol("main"));
 }
 
@@ -128,7 +128,7 @@ fn a_name_without_an_end_is_not_searched_for_each_entry() {
     let names = without_end(one_name("", HUGE));
     let data = functions(EM_X86_64, &names, MANY);
     assert!(within(32 * MIB, || Symbolizer::parse(&data)).unwrap().symbol_table_error().is_some());
-    let mut editor = Editor::new(Elf::parse(&data).unwrap());
+    let mut editor = Editor::new(&Elf::parse(&data).unwrap());
     assert!(!matches!(within(16 * MIB, || editor.find_symbol("main")), Ok(Some(_))));
 
     let data = sections(EM_X86_64, &names, MANY);

@@ -47,7 +47,7 @@ fn tables() -> [(SectionType, Vec<u8>); 9] {
 /// The size of the JSON for a file's tables, up to any error.
 fn listing_size(data: &[u8]) -> usize {
     let elf = Elf::parse(data).unwrap();
-    let report = Report::new(elf, elfkit_gpu::plugins());
+    let report = Report::new(&elf, elfkit_gpu::plugins());
     let mut json = JsonSink::new(Vec::new());
     _ = (&mut json as &mut dyn Sink).map("", |out| {
         _ = (report.relocations(out), report.notes(out), report.groups(out));
@@ -75,7 +75,7 @@ fn a_shared_table_is_not_rewritten_for_each_section() {
         for removes in [false, true] {
             let written = within(8 * MIB, || {
                 let mut editor =
-                    Editor::new(Elf::parse(&data)?).with_plugins(elfkit_gpu::plugins());
+                    Editor::new(&Elf::parse(&data)?).with_plugins(elfkit_gpu::plugins());
                 editor.add_symbol(NewSymbol::new("new").absolute(0).with_binding(abi::STB_LOCAL));
                 if removes {
                     editor.remove_section(editor.section_at(5)?)?;

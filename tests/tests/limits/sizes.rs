@@ -131,7 +131,7 @@ fn a_huge_alignment_does_not_pad_an_edited_file() {
     let mut data = file.finish();
     let alignment = data.len() - 64 - 16;
     data[alignment..][..8].copy_from_slice(&words(&[1 << 40]));
-    let mut editor = Editor::new(Elf::parse(&data).unwrap());
+    let mut editor = Editor::new(&Elf::parse(&data).unwrap());
     editor.update_section(editor.section_at(3).unwrap(), vec![1; 100]).unwrap();
     assert!(within(MIB, || editor.into_bytes()).unwrap().len() < 2 * data.len() + 4096);
 }

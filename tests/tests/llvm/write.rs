@@ -62,7 +62,7 @@ fn an_unknown_name_becomes_weak_and_undefined() {
 }
 
 fn edit(data: &[u8], change: impl FnOnce(&mut Editor<'_>) -> Result<()>) -> Result<Vec<u8>> {
-    let mut file = Editor::new(Elf::parse(data)?).with_plugins(PLUGINS);
+    let mut file = Editor::new(&Elf::parse(data)?).with_plugins(PLUGINS);
     change(&mut file)?;
     file.into_bytes()
 }

@@ -108,7 +108,7 @@ proptest! {
         }
         let mut text = TextSink::new(Vec::new());
         let out: &mut dyn Sink = &mut text;
-        let report = Report::new(elf, plugin::PLUGINS);
+        let report = Report::new(&elf, plugin::PLUGINS);
         let _ = out.map("", |out| report.sections(out).and(report.symbols(out)).and(report.notes(out)));
         let text = String::from_utf8(text.finish().unwrap()).unwrap();
         prop_assert!(!text.contains(|c: char| c.is_control() && c != '\n'));

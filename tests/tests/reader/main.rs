@@ -12,7 +12,7 @@ use elfkit_core::{Elf, Limits, plugin};
 
 /// Every table of a file as JSON, with the errors met.
 fn everything(data: &[u8]) -> Option<serde_json::Value> {
-    let report = Report::new(Elf::parse(data).ok()?, plugin::PLUGINS);
+    let report = Report::new(&Elf::parse(data).ok()?, plugin::PLUGINS);
     let mut json = JsonSink::new(Vec::new());
     let out: &mut dyn Sink = &mut json;
     out.map("", |out| {

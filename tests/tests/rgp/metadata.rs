@@ -140,7 +140,7 @@ fn edited_object() -> Vec<u8> {
     entries.push(("vendor.extra".into(), Document::array([7_u32])));
     let document = document.to_bytes().unwrap();
 
-    let mut editor = Editor::new(Elf::parse(&bytes).unwrap());
+    let mut editor = Editor::new(&Elf::parse(&bytes).unwrap());
     Metadata::parse(&document).unwrap().encode(&mut editor).unwrap();
     editor.into_bytes().unwrap()
 }

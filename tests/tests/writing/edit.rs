@@ -196,7 +196,7 @@ fn renaming_keeps_every_reference() {
 #[test]
 fn sections_are_found_by_the_name_that_they_have_now() {
     let file = fixture("llvm/calc22-main.o");
-    let mut editor = Editor::new(Elf::parse(&file).unwrap());
+    let mut editor = Editor::new(&Elf::parse(&file).unwrap());
     let comment = section(&editor, ".comment");
     let long = |last| format!("{}{last}", "x".repeat(2000));
     let added = editor.add_section(NewSection::data(long('a'), b""));

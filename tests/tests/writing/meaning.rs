@@ -19,7 +19,7 @@ pub(crate) fn edited(
     file: &[u8],
     change: impl FnOnce(&mut Editor) -> Result<()>,
 ) -> Result<Vec<u8>> {
-    let mut editor = Editor::new(Elf::parse(file)?).with_plugins(elfkit_gpu::plugins());
+    let mut editor = Editor::new(&Elf::parse(file)?).with_plugins(elfkit_gpu::plugins());
     change(&mut editor)?;
     editor.into_bytes()
 }

@@ -133,12 +133,12 @@ fn removing_what_is_in_use() {
 #[test]
 fn renumbering_under_a_section_that_no_plugin_knows() {
     let file = fixture("llvm/shapes-b.o");
-    let mut editor = Editor::new(Elf::parse(&file).unwrap());
+    let mut editor = Editor::new(&Elf::parse(&file).unwrap());
     add_local(&mut editor).unwrap();
     assert_refused(editor.into_bytes(), &["no plugin", ".llvm"]);
 
     // A global goes last, and renumbers nothing.
-    let mut editor = Editor::new(Elf::parse(&file).unwrap());
+    let mut editor = Editor::new(&Elf::parse(&file).unwrap());
     editor.add_symbol(NewSymbol::new("last"));
     assert!(editor.into_bytes().is_ok());
 }

@@ -46,11 +46,6 @@ pub struct AddressIndex<'a> {
 impl<'a> AddressIndex<'a> {
     /// Indexes the functions and data of `elf`.
     pub fn new(elf: &Elf<'a>) -> Result<Self> {
-        Self::with_filter(elf, |_| true)
-    }
-
-    /// Indexes only the symbols that `keep` accepts.
-    pub fn with_filter(elf: &Elf<'a>, mut keep: impl FnMut(&Symbol<'a>) -> bool) -> Result<Self> {
         let mut symbols = if elf.readable_sections().is_empty() {
             SymbolTable::empty(*elf)
         } else {
@@ -66,7 +61,6 @@ impl<'a> AddressIndex<'a> {
             unloaded
                 .get(usize::from(symbol.record.shndx))
                 .is_none_or(|&size| symbol.value() >= size)
-                && keep(symbol)
         };
         // Large tables are in linked files, mostly of one format: that case is compiled apart.
         let pieces = match elf.format {

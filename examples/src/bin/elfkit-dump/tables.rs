@@ -69,7 +69,7 @@ impl Flags for TableFlags {
     }
 
     fn dump_elf(&self, elf: &Elf<'_>, shared: &Shared, out: &mut Output) {
-        let report = Report::new(*elf, &shared.plugins);
+        let report = Report::new(elf, &shared.plugins);
         let inflate = self.decompress.then_some(shared.limits);
         let all = shared.all;
         let mut part = |wanted: bool, describe: &dyn Fn(&mut dyn Sink) -> Result<()>| {

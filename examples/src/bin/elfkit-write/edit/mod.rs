@@ -80,7 +80,7 @@ impl Edit {
         updated: &[(&str, Contents)],
     ) -> Result<Vec<u8>> {
         let elf = Elf::parse(input)?;
-        let mut editor = Editor::new(elf).with_plugins(elfkit_gpu::plugins());
+        let mut editor = Editor::new(&elf).with_plugins(elfkit_gpu::plugins());
 
         // All names are looked up before any changes, so that two can be swapped.
         let removed = removed_sections(&editor, elf, &self.remove_section)?;
