@@ -17,19 +17,6 @@ cfg_select! {
             })
         }
 
-        /// How many of the ascending `keys` are at most `limit`.
-        #[cfg(feature = "alloc")]
-        #[inline(always)]
-        pub(crate) fn count_at_most(keys: &[i32; 16], limit: i32) -> usize {
-            let above = |quarter: usize| {
-                let keys = keys.as_chunks::<4>().0.get(quarter).copied().unwrap_or_default();
-                cmp_gt_mask_i32_m128i(keys.into(), set_splat_i32_m128i(limit))
-            };
-            let half = |first, second| pack_i32_to_i16_m128i(above(first), above(second));
-            let bits = move_mask_i8_m128i(pack_i16_to_i8_m128i(half(0, 1), half(2, 3)));
-            (bits | 1 << 16).trailing_zeros() as usize
-        }
-
         /// Starts loading the cache line of `data[offset]`.
         #[inline(always)]
         pub(crate) fn prefetch(data: &[u8], offset: usize) {
@@ -66,12 +53,6 @@ cfg_select! {
     }
     _ => {
         pub(crate) use portable_scan_chain as scan_chain;
-
-        #[cfg(feature = "alloc")]
-        #[inline(always)]
-        pub(crate) fn count_at_most(keys: &[i32; 16], limit: i32) -> usize {
-            keys.iter().filter(|&&key| key <= limit).count()
-        }
 
         #[inline(always)]
         pub(crate) fn prefetch(_: &[u8], _: usize) {}

@@ -91,7 +91,8 @@ impl<'a> Symbol<'a> {
     /// Where its first byte is: the value, less the Thumb bit of an Arm function.
     #[inline]
     pub fn address(&self) -> u64 {
-        let thumb_bit = self.elf.machine() == EM_ARM && self.symbol_type() == STT_FUNC;
+        let is_arm = !self.elf.format.is_64() && self.elf.machine() == EM_ARM;
+        let thumb_bit = is_arm && self.symbol_type() == STT_FUNC;
         self.record.value & !u64::from(thumb_bit)
     }
 

@@ -70,17 +70,21 @@ fn with_functions(functions: &[(u64, u64, usize)]) -> Vec<u8> {
 }
 
 proptest! {
-    #![proptest_config(seeded(60))]
+    #![proptest_config(seeded(100))]
 
     #[test]
     fn the_index_equals_the_rule_applied_by_a_scan(
-        mut functions in prop::collection::vec((0..2000_u64, prop_oneof![Just(0), 0..8_u64, 0..60_u64], 0..3_usize), 0..700),
-        scale in prop::sample::select(vec![1_u64, 5, 1 << 20, 1 << 52]),
+        mut functions in prop::collection::vec((0..2000_u64, prop_oneof![30 => Just(0), 30 => 0..8_u64, 30 => 0..60_u64, 1 => 1 << 19..1_u64 << 23], 0..3_usize), 0..900),
+        scale in prop::sample::select(vec![1_u64, 5, 100, 1 << 20, 1 << 52]),
+        base in prop::sample::select(vec![0_u64, 0xffff_ff00, 1 << 63]),
+        outlier in prop::option::of(1 << 28..1_u64 << 33),
     ) {
-        functions.iter_mut().for_each(|function| function.0 *= scale);
+        functions.iter_mut().for_each(|function| function.0 = base + function.0 * scale);
+        // It crowds all the others into a few slots.
+        functions.splice(..0, outlier.map(|distance| (base + distance, 4, 0)));
         let data = with_functions(&functions);
         let index = AddressIndex::new(&Elf::parse(&data).unwrap()).unwrap();
-        let edges = functions.iter().take(100).flat_map(|&(start, size, _)| [start.wrapping_sub(1), start, start + 1, start + size]);
+        let edges = functions.iter().take(100).flat_map(|&(start, size, _)| [start.wrapping_sub(1), start, start + 1, (start + size).wrapping_sub(1), start + size]);
         for address in edges.chain([0, u64::MAX]) {
             let covering = (1..).zip(&functions).filter(|(_, (start, size, _))| (*start..start + size.max(&1)).contains(&address));
             let expected = covering.min_by_key(|&(index, &(start, size, rank))| (size == 0, Reverse(start), size, rank, index));

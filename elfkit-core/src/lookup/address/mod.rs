@@ -1,24 +1,31 @@
 //! From an address to the symbol that covers it.
 
+mod directory;
 mod pieces;
 mod radix_sort;
 mod sweep;
+mod word;
 
 use alloc::vec::Vec;
 
 use self::pieces::Pieces;
-use self::sweep::{Span, Sweep};
+use self::sweep::Span;
 use crate::abi::{
-    ET_REL, SHF_ALLOC, SHF_EXECINSTR, STB_LOCAL, STB_WEAK, STT_FILE, STT_NOTYPE, STT_SECTION,
-    STT_TLS,
+    ET_REL, SHF_ALLOC, SHF_EXECINSTR, STB_LOCAL, STB_WEAK, STT_FILE, STT_FUNC, STT_NOTYPE,
+    STT_OBJECT, STT_SECTION, STT_TLS,
 };
 use crate::error::{Error, Result};
 use crate::format::{Format, for_format};
 use crate::read::elf::Elf;
 use crate::read::{Place, Symbol, SymbolTable};
 
-/// How many symbols ahead the sweep starts to load, since it jumps about in their table.
-const LOOKAHEAD: usize = 32;
+/// By binding, which of two aliases wins: local is lowest, then weak.
+#[expect(clippy::indexing_slicing, reason = "evaluated by the compiler")]
+const RANKS: [u8; 16] = {
+    let mut ranks = [2; 16];
+    (ranks[STB_LOCAL.0 as usize], ranks[STB_WEAK.0 as usize]) = (0, 1);
+    ranks
+};
 
 /// Answers which symbol covers an address.
 ///
@@ -56,18 +63,17 @@ impl<'a> AddressIndex<'a> {
         }
         let (sections, first_code_section) = lay_out_sections(elf)?;
         let unloaded = unloaded_sizes(elf);
-        // A stale section index can name an unloaded section, but the address then lies outside it.
-        let mut keep = |symbol: &Symbol<'a>| {
-            unloaded
-                .get(usize::from(symbol.record.shndx))
-                .is_none_or(|&size| symbol.value() >= size)
-        };
         // Large tables are in linked files, mostly of one format: that case is compiled apart.
+        let count = u32::try_from(symbols.len()).unwrap_or(u32::MAX);
         let pieces = match elf.format {
-            Format::Elf64Le if sections.is_empty() => {
-                cut_into_pieces(&symbols.assuming(Format::Elf64Le), &[], &mut keep)
+            Format::Elf64Le if sections.is_empty() => Pieces::new(
+                count,
+                #[inline(always)]
+                |index| indexed_span(symbols.assuming(Format::Elf64Le).get(index)?, &[], &unloaded),
+            ),
+            _ => {
+                Pieces::new(count, |index| indexed_span(symbols.get(index)?, &sections, &unloaded))
             }
-            _ => cut_into_pieces(&symbols, &sections, &mut keep),
         };
         Ok(Self { symbols, sections, first_code_section, pieces })
     }
@@ -87,8 +93,14 @@ impl<'a> AddressIndex<'a> {
             true => 0,
             false => self.sections.get(section as usize).filter(|&&(_, size)| address < size)?.0,
         };
-        let owner = self.pieces.owner(base.wrapping_add(address))?;
+        let owner = self.pieces.owner(base.wrapping_add(address), |index| self.end_of(index))?;
         for_format!(self.symbols.elf.format, |format| self.symbols.assuming(format).get(owner))
+    }
+
+    #[cold]
+    fn end_of(&self, index: u32) -> u64 {
+        let span = self.symbols.get(index).and_then(|symbol| span_of(&symbol, &self.sections));
+        span.map_or(0, |span| span.end())
     }
 }
 
@@ -121,76 +133,38 @@ fn lay_out_sections(elf: &Elf<'_>) -> Result<(Vec<(u64, u64)>, u32)> {
     Ok((laid_out.collect::<Result<_>>()?, code.map_or(0, |section| section.index())))
 }
 
+/// The span of a symbol that the index is to hold.
 #[inline(always)]
-fn is_indexed(symbol: &Symbol<'_>) -> bool {
-    let is_label =
-        symbol.symbol_type() == STT_NOTYPE && symbol.binding() == STB_LOCAL && symbol.size() == 0;
-    matches!(symbol.place(), Place::Section(_))
-        && !is_label
-        && !matches!(symbol.symbol_type(), STT_SECTION | STT_FILE | STT_TLS)
+fn indexed_span(symbol: Symbol<'_>, sections: &[(u64, u64)], unloaded: &[u64]) -> Option<Span> {
+    // A stale section index can name an unloaded section, but the address then lies outside it.
+    if unloaded.get(usize::from(symbol.record.shndx)).is_some_and(|&size| symbol.value() < size) {
+        return None;
+    }
+    span_of(&symbol, sections)
 }
 
 #[inline(always)]
 fn span_of(symbol: &Symbol<'_>, sections: &[(u64, u64)]) -> Option<Span> {
     let (mut start, mut size) = (symbol.address(), symbol.size());
+    let Place::Section(section) = symbol.place() else { return None };
+    if !matches!(symbol.symbol_type(), STT_OBJECT | STT_FUNC) && is_left_out(symbol) {
+        return None;
+    }
     if !sections.is_empty() {
-        let Place::Section(section) = symbol.place() else { return None };
         let &(base, section_size) = sections.get(section as usize)?;
         size = size.min(section_size.checked_sub(start).filter(|&left| left != 0)?);
         start = start.wrapping_add(base);
     }
-    let rank =
-        u8::from(symbol.binding() != STB_LOCAL) << 1 | u8::from(symbol.binding() != STB_WEAK);
+    let rank = RANKS.get(usize::from(symbol.binding().0)).copied()?;
     Some(Span { start, size, index: symbol.index(), rank })
 }
 
-/// Sorts words that hold an address above a symbol index, and sweeps over the symbols in order.
+/// Asked of what is neither function nor data.
 #[inline(always)]
-fn cut_into_pieces<'a>(
-    symbols: &SymbolTable<'a>,
-    sections: &[(u64, u64)],
-    keep: &mut impl FnMut(&Symbol<'a>) -> bool,
-) -> Pieces {
-    let bits = |value: u64| u64::BITS.wrapping_sub(value.leading_zeros());
-    let count = u32::try_from(symbols.len()).unwrap_or(u32::MAX);
-    let index_bits = bits(count.into());
-    let index_of = |word: u64| (word & !u64::MAX.wrapping_shl(index_bits) & 0xffff_ffff) as u32;
-
-    let mut words = Vec::with_capacity(symbols.len());
-    let (mut low, mut high) = (u64::MAX, 0);
-    for index in 1..count {
-        if let Some(symbol) = symbols.get(index)
-            && is_indexed(&symbol)
-            && keep(&symbol)
-            && let Some(span) = span_of(&symbol, sections)
-        {
-            (low, high) = (low.min(span.start), high.max(span.start));
-            words.push(span.start.wrapping_shl(index_bits) | u64::from(index));
-        }
+fn is_left_out(symbol: &Symbol<'_>) -> bool {
+    core::hint::cold_path();
+    match symbol.symbol_type() {
+        STT_NOTYPE => symbol.binding() == STB_LOCAL && symbol.size() == 0,
+        other => matches!(other, STT_SECTION | STT_FILE | STT_TLS),
     }
-
-    let mut spare = Vec::with_capacity(words.capacity());
-    let word_bits = index_bits.wrapping_add(bits(high.saturating_sub(low)));
-    if word_bits <= u64::BITS {
-        words.iter_mut().for_each(|word| *word = word.wrapping_sub(low.wrapping_shl(index_bits)));
-        radix_sort::sort_by_bits(&mut words, &mut spare, index_bits..word_bits);
-    } else {
-        let symbols = *symbols;
-        words.sort_by_cached_key(move |&word| {
-            Some(span_of(&symbols.get(index_of(word))?, sections)?.start)
-        });
-    }
-
-    let mut sweep = Sweep::new(spare);
-    for (position, &word) in words.iter().enumerate() {
-        if let Some(&ahead) = words.get(position.wrapping_add(LOOKAHEAD)) {
-            symbols.prefetch_entry(index_of(ahead));
-        }
-        if let Some(symbol) = symbols.get(index_of(word))
-            && let Some(span) = span_of(&symbol, sections)
-        {
-            sweep.add(span);
-        }
-    }
-    sweep.finish()
 }
