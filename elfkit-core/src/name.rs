@@ -68,18 +68,20 @@ pub(crate) fn steers_terminal(character: char) -> bool {
 /// Whether `bytes` can be printed as they are.
 #[inline]
 pub(crate) fn is_printable_ascii(bytes: &[u8]) -> bool {
-    /// A block has a fixed size and no early exit, so it vectorises. The last overlaps the one before.
+    /// The top bit of some byte is set if one of the eight is below a space or above a tilde.
     #[inline(always)]
-    fn by_blocks<const N: usize>(bytes: &[u8]) -> bool {
-        let is_printable = |block: &[u8; N]| {
-            block.iter().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'))
-        };
-        bytes.last_chunk().is_none_or(is_printable) && bytes.as_chunks().0.iter().all(is_printable)
+    fn marks(word: u64) -> u64 {
+        const ONES: u64 = u64::MAX / 0xff;
+        (word.wrapping_sub(ONES * 0x20) | word.wrapping_add(ONES) | word) & ONES << 7
     }
-    match bytes.len() {
-        16.. => by_blocks::<16>(bytes),
-        8.. => by_blocks::<8>(bytes),
-        _ => by_blocks::<1>(bytes),
+    let half = |bytes: &[u8; 4]| u64::from(u32::from_le_bytes(*bytes));
+    if let Some(last) = bytes.last_chunk() {
+        let words = bytes.as_chunks().0.iter().map(|word| marks(u64::from_le_bytes(*word)));
+        words.fold(marks(u64::from_le_bytes(*last)), |all, word| all | word) == 0
+    } else if let (Some(first), Some(last)) = (bytes.first_chunk(), bytes.last_chunk()) {
+        marks(half(first) << 32 | half(last)) == 0
+    } else {
+        bytes.iter().all(|byte| matches!(byte, b' '..=b'~'))
     }
 }
 
@@ -148,8 +150,10 @@ mod tests {
             assert!(super::is_printable_ascii(&text));
             for position in 0..length {
                 let mut text = text.clone();
-                text[position] = 0x1b;
-                assert!(!super::is_printable_ascii(&text));
+                for byte in 0..=u8::MAX {
+                    text[position] = byte;
+                    assert_eq!(super::is_printable_ascii(&text), matches!(byte, b' '..=b'~'));
+                }
             }
         }
     }

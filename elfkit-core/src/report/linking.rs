@@ -1,8 +1,10 @@
 //! Dynamic entries, relocations, groups and versions.
 
+use core::fmt;
+
 use super::reporter::{Report, constant, each_alone};
 use crate::abi::{self, DynamicTag, GroupFlags, STT_SECTION, VersionFlags};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::read::{DynamicEntry, Relocation, RelocationTable, SymbolTable};
 use crate::sink::{Key, Sink, Value};
 
@@ -22,6 +24,15 @@ const DF_1_NAMES: &[(u64, &str)] = &[
     (0x800, "NODEFLIB"),
     (0x1000, "NODUMP"),
     (0x800_0000, "PIE"),
+];
+
+static RELOCATION_KEYS: [Key<'_>; 6] = [
+    Key::new("offset"),
+    Key::new("type"),
+    Key::new("addend"),
+    Key::new("section"),
+    Key::new("symbol"),
+    Key::titled("symbol_name", "name"),
 ];
 
 impl Report<'_> {
@@ -92,38 +103,34 @@ impl Report<'_> {
             Some(name) => out.remark(format_args!("in {name}:")),
             None => out.remark(format_args!("in a {:?} table:", table.encoding())),
         }
-        let brief = out.is_brief();
+        let (brief, machine) = (out.is_brief(), self.elf.machine());
         let symbols = linked.clone().unwrap_or(SymbolTable::empty(self.elf));
         let mut missing = None;
         table.iter().try_for_each(|relocation| {
             let Relocation { offset, relocation_type, symbol: index, addend } = relocation?;
-            out.row(|out| {
-                out.field("offset", Value::Hex(offset));
-                match relocation_type.name(self.elf.machine()) {
-                    None if brief && self.elf.machine() == abi::EM_MIPS => {
-                        mips64_type(relocation_type, out)
+            let symbol = if index == 0 { None } else { symbols.get(index) };
+            if index != 0 && symbol.is_none() {
+                missing.get_or_insert(index);
+            }
+            let name = symbol.and_then(|symbol| match symbol.symbol_type() {
+                STT_SECTION if brief => symbol.section()?.name().ok(),
+                _ => symbol.name().ok(),
+            });
+            let row = [
+                Value::Hex(offset),
+                match relocation_type.name(machine) {
+                    None if brief && machine == abi::EM_MIPS => {
+                        Value::Display(&Mips64Type(relocation_type))
                     }
-                    name => out.field("type", Value::Named(relocation_type.0.into(), name)),
-                }
-                out.field("addend", addend.map(Value::SignedHex));
-                let symbol = if index == 0 { None } else { symbols.get(index) };
-                if index != 0 && symbol.is_none() {
-                    missing.get_or_insert(index);
-                }
-                let mut name = symbol.and_then(|symbol| symbol.name().ok());
-                if !brief {
-                    out.field("section", section);
-                } else if index == 0 {
-                    return Ok(());
-                } else if let Some(symbol) =
-                    symbol.filter(|symbol| symbol.symbol_type() == STT_SECTION)
-                {
-                    name = symbol.section().and_then(|section| section.name().ok());
-                }
-                out.field("symbol", index);
-                out.field(Key::titled("symbol_name", "name"), name.map(Value::Symbol));
-                Ok(())
-            })
+                    name => Value::Named(relocation_type.0.into(), name),
+                },
+                addend.map_or(Value::Null, Value::SignedHex),
+                section.filter(|_| !brief).map_or(Value::Null, Value::Text),
+                if brief && index == 0 { Value::Null } else { index.into() },
+                name.map_or(Value::Null, Value::Symbol),
+            ];
+            out.whole_row(&RELOCATION_KEYS, &row);
+            Ok::<(), Error>(())
         })?;
         let Some(index) = missing else { return Ok(()) };
         linked?;
@@ -172,12 +179,18 @@ impl Report<'_> {
 }
 
 /// MIPS64 applies up to three operations in one relocation.
-fn mips64_type(packed: abi::RelocationType, out: &mut dyn Sink) {
-    let parts = packed.0.to_le_bytes().into_iter().filter(|&part| part != 0);
-    out.items(
-        "type",
-        parts.map(|part| {
-            Value::Named(part.into(), abi::RelocationType(part.into()).name(abi::EM_MIPS))
-        }),
-    );
+struct Mips64Type(abi::RelocationType);
+
+impl fmt::Display for Mips64Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let parts = self.0.0.to_le_bytes().into_iter().filter(|&part| part != 0);
+        for (position, part) in parts.enumerate() {
+            f.write_str(if position == 0 { "" } else { ", " })?;
+            match abi::RelocationType(part.into()).name(abi::EM_MIPS) {
+                Some(name) => f.write_str(name)?,
+                None => write!(f, "{part:#x}")?,
+            }
+        }
+        Ok(())
+    }
 }

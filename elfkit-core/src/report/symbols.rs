@@ -10,6 +10,17 @@ use crate::name::Name;
 use crate::read::{Place, Symbol, SymbolTable, Version};
 use crate::sink::{Key, Sink, Value};
 
+static BRIEF_SYMBOL_KEYS: [Key<'_>; 8] = [
+    Key::titled("index", "#"),
+    Key::new("value"),
+    Key::new("size"),
+    Key::new("type"),
+    Key::new("bind"),
+    Key::new("visibility"),
+    Key::new("section"),
+    Key::new("name"),
+];
+
 impl<'a> Report<'a> {
     /// Adds `symbols`, those of `.symtab`.
     pub fn symbols(&self, out: &mut dyn Sink) -> Result<()> {
@@ -60,34 +71,23 @@ impl<'a> Report<'a> {
                 && !symbol.has_hidden_version();
             let version = version.and_then(|version| version.name().ok());
             let mut name = symbol.name().ok();
-
-            out.field(Key::titled("index", "#"), symbol.index());
-            self.symbol_fields(&symbol, out);
             if brief {
-                let visibility = symbol.visibility();
-                out.field(
-                    "visibility",
-                    (visibility != STV_DEFAULT).then(|| constant(visibility.0, visibility.name())),
-                );
-                // Sections with long names mostly repeat their symbol's, and would push it out of sight.
-                let short = section.filter(|name| name.as_bytes().len() <= 20);
-                out.field("section", short.map_or_else(|| section_index(&symbol), Value::Text));
                 if symbol.symbol_type() == STT_SECTION && symbol.has_name("") {
                     name = section;
                 }
                 if let Some((plain, version)) = name.zip(version) {
                     versioned_name.clear();
-                    for part in [
-                        plain.as_bytes(),
-                        if is_default { b"@@" } else { b"@" },
-                        version.as_bytes(),
-                    ] {
-                        versioned_name.extend_from_slice(part);
-                    }
-                    out.field("name", Value::Symbol(Name::new(&versioned_name)));
-                    return Ok(());
+                    versioned_name.extend_from_slice(plain.as_bytes());
+                    versioned_name.extend_from_slice(if is_default { b"@@" } else { b"@" });
+                    versioned_name.extend_from_slice(version.as_bytes());
                 }
-            } else {
+                let name = name.map(|plain| version.map_or(plain, |_| Name::new(&versioned_name)));
+                self.brief_symbol(&symbol, section, name, out);
+                return Ok(());
+            }
+            out.row(|out| {
+                out.field("index", symbol.index());
+                self.symbol_fields(&symbol, out);
                 out.field("other", symbol.other());
                 out.field("shndx", section_index(&symbol));
                 out.field("section", section);
@@ -95,17 +95,41 @@ impl<'a> Report<'a> {
                     out.field("version", version);
                     out.field("default_version", is_default);
                 }
-            }
-            out.field("name", name.map(Value::Symbol));
-            Ok(())
+                out.field("name", name.map(Value::Symbol));
+                Ok(())
+            })
         };
-        out.table(key, |out| {
-            symbols.iter().try_for_each(|symbol| out.row(|out| describe(symbol, out)))
-        })?;
+        out.table(key, |out| symbols.iter().try_for_each(|symbol| describe(symbol, out)))?;
         unknown_version.map_or(Ok(()), |symbol| Err(symbol.unknown_version()))
     }
 
-    #[inline]
+    #[inline(always)]
+    fn brief_symbol(
+        &self,
+        symbol: &Symbol<'_>,
+        section: Option<Name<'_>>,
+        name: Option<Name<'_>>,
+        out: &mut dyn Sink,
+    ) {
+        let (kind, binding) = (symbol.symbol_type(), symbol.binding());
+        // Sections with long names mostly repeat their symbol's, and would push it out of sight.
+        let section = section.filter(|name| name.as_bytes().len() <= 20);
+        let row = [
+            symbol.index().into(),
+            Value::Hex(symbol.value()),
+            symbol.size().into(),
+            constant(kind.0, kind.name(self.elf.machine())),
+            constant(binding.0, binding.name()),
+            match symbol.visibility() {
+                STV_DEFAULT => Value::Null,
+                other => constant(other.0, other.name()),
+            },
+            section.map_or_else(|| section_index(symbol), Value::Text),
+            name.map_or(Value::Null, Value::Symbol),
+        ];
+        out.whole_row(&BRIEF_SYMBOL_KEYS, &row);
+    }
+
     fn symbol_fields(&self, symbol: &Symbol<'_>, out: &mut dyn Sink) {
         out.field("value", Value::Hex(symbol.value()));
         out.field("size", symbol.size());

@@ -12,6 +12,12 @@ pub struct Key<'a> {
 }
 
 impl<'a> Key<'a> {
+    /// A key that text and JSON show alike.
+    #[inline]
+    pub const fn new(name: &'a str) -> Self {
+        Self::titled(name, name)
+    }
+
     /// A key that text shows under another, usually shorter, `title`.
     #[inline]
     pub const fn titled(name: &'a str, title: &'a str) -> Self {
@@ -34,7 +40,7 @@ impl<'a> Key<'a> {
 impl<'a> From<&'a str> for Key<'a> {
     #[inline]
     fn from(name: &'a str) -> Self {
-        Self::titled(name, name)
+        Self::new(name)
     }
 }
 

@@ -31,6 +31,13 @@ pub trait Sink {
     /// Adds a scalar to the innermost container.
     fn value(&mut self, key: Key<'_>, value: Value<'_>);
 
+    /// Adds a map of scalars to the open table: each of `values` under its key.
+    ///
+    /// This means the same as adding the fields one by one, and is faster for a long table.
+    fn whole_row(&mut self, keys: &'static [Key<'static>], values: &[Value<'_>]) {
+        add_fields_singly(self, keys, values);
+    }
+
     /// Adds a line for people, such as a hint or a heading between the rows of a table.
     fn remark(&mut self, _text: fmt::Arguments<'_>) {}
 
@@ -38,6 +45,16 @@ pub trait Sink {
     fn is_brief(&self) -> bool {
         false
     }
+}
+
+pub(super) fn add_fields_singly(
+    sink: &mut (impl Sink + ?Sized),
+    keys: &[Key<'_>],
+    values: &[Value<'_>],
+) {
+    sink.open(Key::default(), Shape::Map);
+    keys.iter().zip(values).for_each(|(key, value)| sink.value(*key, *value));
+    sink.close();
 }
 
 /// A value that can be shown as text or JSON.

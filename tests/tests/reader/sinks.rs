@@ -1,4 +1,4 @@
-use elfkit_core::sink::{JsonSink, Sink, TextSink, Value};
+use elfkit_core::sink::{JsonSink, Key, Sink, TextSink, Value};
 use elfkit_core::{Error, Name, Result};
 use elfkit_tests::seeded;
 use proptest::prelude::*;
@@ -53,6 +53,65 @@ fn a_long_table_repeats_its_titles_when_a_column_widens() {
         assert!(line.ends_with("name") || line.len() == name_column + 1, "{line}");
     }
     assert_eq!(text.lines().filter(|line| line.ends_with('x')).count(), 5000);
+}
+
+/// The same rows under the same keys, whole or field by field, and a remark after them.
+fn long_table(rows: &[[Value<'_>; 3]], whole: bool) -> String {
+    static KEYS: [Key<'_>; 3] = [Key::new("n"), Key::new("kind"), Key::titled("symbol", "name")];
+    text(|out| {
+        out.table("t", |out| {
+            for row in rows {
+                if whole {
+                    out.whole_row(&KEYS, row);
+                } else {
+                    out.row(|out| {
+                        KEYS.iter().zip(row).for_each(|(key, value)| out.field(*key, *value));
+                        Ok(())
+                    })?;
+                }
+            }
+            out.remark(format_args!("the end"));
+            Ok(())
+        })
+    })
+}
+
+#[test]
+fn whole_rows_print_as_their_fields_do() {
+    let long = "k".repeat(70);
+    let numbers = [
+        Value::SignedHex(i64::MIN),
+        Value::Hex(0),
+        Value::Hex(0x10),
+        Value::Unsigned(0),
+        Value::Unsigned(9),
+        Value::Unsigned(10),
+        Value::Unsigned(1000),
+        Value::SignedHex(-1),
+        Value::Null,
+    ];
+    let texts = [long.as_str().into(), "größe".into(), "\x1b[2J".into(), "".into(), Value::Null];
+    let rows: Vec<_> =
+        (0..3000).map(|n| [numbers[n % 9], texts[n % 5], texts[n / 5 % 5]]).collect();
+    assert_eq!(long_table(&rows, true), long_table(&rows, false));
+}
+
+#[test]
+fn a_whole_row_that_does_not_fit_gets_new_titles() {
+    let usual = [Value::Unsigned(1), Value::Null, "x".into()];
+    for (odd, expected) in [
+        ([Value::Unsigned(100), Value::Null, "x".into()], ["    n  name", "  100  x", "    1  x"]),
+        (
+            [Value::Unsigned(1), "a".into(), "x".into()],
+            ["  n  kind  name", "  1  a     x", "  1        x"],
+        ),
+    ] {
+        let rows = [vec![usual; 1500], vec![odd, usual]].concat();
+        let text = long_table(&rows, true);
+        let lines: Vec<_> = text.lines().collect();
+        assert_eq!(lines[2..1502], ["  1  x"; 1500]);
+        assert_eq!(lines[1502..], [&expected[..], &["", "  the end"]].concat());
+    }
 }
 
 #[test]

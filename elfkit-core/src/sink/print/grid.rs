@@ -3,8 +3,9 @@
 use std::string::String;
 use std::vec::Vec;
 
-use super::scalar::{is_continuation, push_text};
+use super::scalar::{is_continuation, number_width, push_text, push_value};
 use crate::simd::same_bytes;
+use crate::sink::value::{Key, Value};
 
 const PAGE_ROWS: usize = 1024;
 const PAGE_BYTES: usize = 1 << 20;
@@ -61,11 +62,17 @@ pub(super) struct Grid {
     cell_start: usize,
     titles_are_shown: bool,
     is_ordered: bool,
+    /// The keys of the columns as last printed, while rows that fit them need no page.
+    settled: Option<&'static [Key<'static>]>,
 }
 
 impl Grid {
     pub(super) fn has_rows(&self) -> bool {
         !self.rows.is_empty()
+    }
+
+    pub(super) fn has_columns(&self) -> bool {
+        !self.columns.is_empty()
     }
 
     pub(super) fn is_full(&self) -> bool {
@@ -75,6 +82,7 @@ impl Grid {
     /// Forgets the columns, for a new table.
     pub(super) fn reset(&mut self) {
         self.columns.clear();
+        self.settled = None;
         (self.titles_are_shown, self.is_ordered) = (false, true);
     }
 
@@ -142,6 +150,7 @@ impl Grid {
         if self.rows.is_empty() {
             return;
         }
+        self.settled = None;
         let mut start = indent;
         for column in self.columns.iter_mut().filter(|column| column.width != 0) {
             self.titles_are_shown &= column.start == start;
@@ -165,6 +174,51 @@ impl Grid {
         self.rows.clear();
     }
 
+    /// If a page has just been printed with these columns, lets later rows skip the page.
+    pub(super) fn settle(&mut self, keys: &'static [Key<'static>]) {
+        let titles = self.columns.iter().map(|column| column.title.as_str());
+        if !self.has_rows() && titles.eq(keys.iter().map(Key::title)) {
+            self.settled = Some(keys);
+        }
+    }
+
+    /// Prints a row that changes no column. Any other is left for a page to measure.
+    #[inline]
+    pub(super) fn print_at_once(
+        &self,
+        out: &mut Vec<u8>,
+        keys: &'static [Key<'static>],
+        values: &[Value<'_>],
+    ) -> bool {
+        if self.has_rows() || !self.settled.is_some_and(|settled| core::ptr::eq(settled, keys)) {
+            return false;
+        }
+        let (line, mut shown, mut least) = (out.len(), 0, 0);
+        for (column, value) in self.columns.iter().zip(values) {
+            if matches!(value, Value::Null)
+                || matches!(value, Value::Text(text) | Value::Symbol(text) if text.is_empty())
+            {
+                continue;
+            }
+            let slack = match column.holds_text {
+                true => Some(0),
+                false => number_width(value).and_then(|width| column.width.checked_sub(width)),
+            };
+            let start = (column.start + slack.unwrap_or(0)).max(least);
+            push_spaces(out, start - shown);
+            let width = push_value(out, value);
+            let fits = width <= column.width || column.width >= MAX_COLUMN_WIDTH;
+            if slack.is_none() || !fits || width == 0 {
+                out.truncate(line);
+                return false;
+            }
+            shown = start + width;
+            least = shown + GAP;
+        }
+        out.push(b'\n');
+        true
+    }
+
     fn print_titles(&mut self, out: &mut Vec<u8>, style: Style) {
         style.heading(out, |out| {
             let line = out.len();
@@ -186,9 +240,7 @@ impl Grid {
             let column = &self.columns[cell.column];
             let slack = if column.holds_text { 0 } else { column.width.saturating_sub(cell.width) };
             let start = (column.start + slack).max(least);
-            append(out, &[b' '; BLOCK], start - shown, |out| {
-                out.resize(out.len() + start - shown, b' ')
-            });
+            push_spaces(out, start - shown);
             let text = &self.text[cell.start..];
             match cut.map(|(line, last)| (line.saturating_sub(start).max(MIN_CUT_WIDTH), last)) {
                 Some((room, last)) if cell.column == last && cell.width > room => {
@@ -201,6 +253,11 @@ impl Grid {
         }
         out.push(b'\n');
     }
+}
+
+#[inline(always)]
+fn push_spaces(out: &mut Vec<u8>, count: usize) {
+    append(out, &[b' '; BLOCK], count, |out| out.resize(out.len() + count, b' '));
 }
 
 /// Appends the first `size` bytes of `source`, or calls `long` if they exceed a block.

@@ -53,10 +53,15 @@ pub(super) fn push_hex_bytes(out: &mut Vec<u8>, bytes: &[u8]) {
 /// Appends escaped text, and returns how many of its bytes take no column of their own.
 #[inline]
 pub(super) fn push_text(out: &mut Vec<u8>, text: &[u8]) -> usize {
-    if is_printable_ascii(text) {
-        out.extend_from_slice(text);
-        return 0;
+    if !is_printable_ascii(text) {
+        return push_escaped(out, text);
     }
+    out.extend_from_slice(text);
+    0
+}
+
+#[cold]
+fn push_escaped(out: &mut Vec<u8>, text: &[u8]) -> usize {
     let start = out.len();
     push_display(out, Name::new(text));
     out[start..].iter().filter(|&&byte| is_continuation(byte)).count()
@@ -83,17 +88,14 @@ fn push_flags(out: &mut Vec<u8>, mut bits: u64, names: &[(u64, &str)]) {
 }
 
 /// Appends `value` as people read it, and returns its width in columns.
+///
+/// Only the values that fill large tables are handled in line, so that callers stay small.
 #[inline(always)]
 pub(super) fn push_value(out: &mut Vec<u8>, value: &Value<'_>) -> usize {
     let start = out.len();
     let mut unseen = 0;
     match *value {
-        Value::Null => out.push(b'-'),
-        Value::Bool(value) => out.extend_from_slice(if value { b"yes" } else { b"no" }),
-        Value::Unsigned(value @ ..10) => out.push(b'0' + value as u8),
         Value::Unsigned(value) => push_decimal(out, value),
-        Value::Signed(value) => push_decimal(out, value),
-        Value::Float(value) => push_display(out, value),
         Value::Hex(value) | Value::Named(value, None) => push_hex(out, value),
         Value::SignedHex(value) => {
             if value < 0 {
@@ -102,12 +104,37 @@ pub(super) fn push_value(out: &mut Vec<u8>, value: &Value<'_>) -> usize {
             push_hex(out, value.unsigned_abs());
         }
         Value::Named(_, Some(name)) => unseen = push_text(out, name.as_bytes()),
-        Value::Flags(bits, names) => push_flags(out, bits, names),
         Value::Text(text) | Value::Symbol(text) => unseen = push_text(out, text.as_bytes()),
-        Value::Display(text) => unseen = push_text(out, text.to_string().as_bytes()),
-        Value::Bytes(bytes) => push_hex_bytes(out, bytes),
+        _ => unseen = push_rare_value(out, value),
     }
     out.len() - start - unseen
+}
+
+/// Returns what [`push_text`] does.
+#[inline(never)]
+fn push_rare_value(out: &mut Vec<u8>, value: &Value<'_>) -> usize {
+    match *value {
+        Value::Bool(value) => out.extend_from_slice(if value { b"yes" } else { b"no" }),
+        Value::Signed(value) => push_decimal(out, value),
+        Value::Float(value) => push_display(out, value),
+        Value::Flags(bits, names) => push_flags(out, bits, names),
+        Value::Display(text) => return push_text(out, text.to_string().as_bytes()),
+        Value::Bytes(bytes) => push_hex_bytes(out, bytes),
+        _ => out.push(b'-'),
+    }
+    0
+}
+
+/// The width that [`push_value`] will return, for the numbers that fill large tables.
+#[inline(always)]
+pub(super) fn number_width(value: &Value<'_>) -> Option<usize> {
+    let hex = |value: u64| (value | 1).ilog2() as usize / 4 + "0x0".len();
+    match *value {
+        Value::Unsigned(value) => Some((value | 1).ilog10() as usize + 1),
+        Value::Hex(value) => Some(hex(value)),
+        Value::SignedHex(value) => Some(hex(value.unsigned_abs()) + usize::from(value < 0)),
+        _ => None,
+    }
 }
 
 #[inline]

@@ -9,7 +9,7 @@ use super::grid::{Grid, Style};
 use super::output::Output;
 use super::scalar::{is_number, push_display, push_hex_bytes, push_text, push_value};
 use crate::sink::value::{Key, Value};
-use crate::sink::visitor::{Shape, Sink};
+use crate::sink::visitor::{Shape, Sink, add_fields_singly};
 
 const INDENT: usize = 2;
 const BYTES_PER_LINE: usize = 16;
@@ -309,6 +309,18 @@ impl<W: Write> Sink for TextSink<W> {
         }
     }
 
+    fn whole_row(&mut self, keys: &'static [Key<'static>], values: &[Value<'_>]) {
+        let is_in_table =
+            matches!(self.frames.last(), Some(Frame::Block { shape: Shape::Table, .. }));
+        if is_in_table && self.grid.print_at_once(&mut self.output.buffer, keys, values) {
+            return self.output.write_if_full();
+        }
+        add_fields_singly(self, keys, values);
+        if is_in_table && self.style.line_width.is_none() {
+            self.grid.settle(keys);
+        }
+    }
+
     fn remark(&mut self, text: fmt::Arguments<'_>) {
         self.start(false);
         let text = text.to_string();
@@ -316,7 +328,7 @@ impl<W: Write> Sink for TextSink<W> {
             return self.value("remark".into(), text.as_str().into());
         }
         let (shape, indent) = self.block();
-        let follows_rows = shape == Shape::Table && self.grid.has_rows();
+        let follows_rows = shape == Shape::Table && self.grid.has_columns();
         self.end_grid();
         self.wants_blank_line |= follows_rows;
         self.print_line(indent, |out| _ = push_text(out, text.as_bytes()));
