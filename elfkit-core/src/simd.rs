@@ -79,8 +79,13 @@ pub(crate) fn same_bytes(a: &[u8], b: &[u8]) -> bool {
     /// Compares by blocks of `N`, the last of which overlaps the one before.
     #[inline(always)]
     fn by_blocks<const N: usize>(a: &[u8], b: &[u8]) -> bool {
+        // A plain loop, since `all` is left as a call.
+        for (a, b) in a.as_chunks::<N>().0.iter().zip(b.as_chunks().0) {
+            if a != b {
+                return false;
+            }
+        }
         a.last_chunk::<N>() == b.last_chunk()
-            && a.as_chunks::<N>().0.iter().zip(b.as_chunks().0).all(|(a, b)| a == b)
     }
     a.len() == b.len()
         && match a.len() {

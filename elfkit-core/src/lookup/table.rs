@@ -22,7 +22,9 @@ impl<'a> Elf<'a> {
     fn symbol_named(&self, name: &[u8]) -> Result<Option<Definition<'a>>> {
         let (hash, plain) = gnu_hash_from(GNU_SEED, name);
         for_format!(self.format, |format| {
-            let Ok(Some(dynamic)) = DynamicSymbols::through_sections(self.assuming(format)) else {
+            let Ok(Some(dynamic)) =
+                DynamicSymbols::through_sections(self.assuming(format), Some(hash))
+            else {
                 return self.lookup_table()?.find(name);
             };
             let table = LookupTable { dynamic };
@@ -185,8 +187,7 @@ impl<'a> LookupTable<'a> {
         }
         let start = gnu.chain_start(format, gnu.bucket_of(hash));
         // A bucket's symbols lie together, so they can load while its chain does.
-        self.prefetch_symbol(format, start);
-        self.dynamic.table.assuming(format).prefetch_entry(start.wrapping_add(3));
+        self.dynamic.table.assuming(format).prefetch_run(start);
         self.confirm(format, gnu.first_candidate(format, start, hash), name)
     }
 

@@ -99,7 +99,9 @@ fn confirmed(sections: &SectionTable<'_>, first: &[u32; 32], wanted: SectionType
 #[inline(always)]
 fn hash_data<'a>(sections: &SectionTable<'a>, index: u32) -> &'a [u8] {
     match sections.get(index) {
-        Some(section) if index != 0 => section.data().unwrap_or_default(),
+        Some(section) if index != 0 => {
+            crate::bytes::range(sections.elf.data, section.offset(), section.size()).unwrap_or(&[])
+        }
         _ => &[],
     }
 }
@@ -111,7 +113,7 @@ fn first_of_type(sections: SectionTable<'_>, wanted: SectionType) -> u32 {
 
 impl<'a> DynamicSymbols<'a> {
     pub(crate) fn find(elf: Elf<'a>) -> Result<Self> {
-        if let Some(found) = Self::through_sections(elf)? {
+        if let Some(found) = Self::through_sections(elf, None)? {
             return Ok(found);
         }
         Self::through_tags(
@@ -121,10 +123,16 @@ impl<'a> DynamicSymbols<'a> {
     }
 
     /// `None` if there is no `.dynsym`, or the section headers are unreadable.
+    ///
+    /// Given the GNU hash of a name to be `sought`, its bucket loads while the rest is checked.
     #[inline(always)]
-    pub(crate) fn through_sections(elf: Elf<'a>) -> Result<Option<Self>> {
+    pub(crate) fn through_sections(elf: Elf<'a>, sought: Option<u32>) -> Result<Option<Self>> {
         let sections = elf.readable_sections();
         let wanted = Wanted::find(&sections);
+        let gnu_hash = GnuHashTable::parse(elf.format, hash_data(&sections, wanted.gnu_hash));
+        if let (Some(table), Some(hash)) = (&gnu_hash, sought) {
+            table.prefetch(elf.format, hash);
+        }
         let section = |index: u32| if index == 0 { None } else { sections.get(index) };
         let Some(dynsym) = section(wanted.dynsym) else { return Ok(None) };
         let mut table = SymbolTable::without_companions(&dynsym)?;
@@ -138,7 +146,7 @@ impl<'a> DynamicSymbols<'a> {
         }
         Ok(Some(Self {
             table,
-            gnu_hash: GnuHashTable::parse(elf.format, hash_data(&sections, wanted.gnu_hash)),
+            gnu_hash,
             sysv_hash: hash_data(&sections, wanted.sysv_hash),
             is_unbounded: false,
             may_have_symtab: wanted.symtab != 0,

@@ -151,6 +151,18 @@ impl<'a> SymbolTable<'a> {
         simd::prefetch(self.entries, start.wrapping_add(size).wrapping_sub(1));
     }
 
+    /// Starts loading about as many symbols from `index` on as a long hash chain has.
+    #[inline(always)]
+    pub(crate) fn prefetch_run(&self, index: u32) {
+        let start = (index as usize).wrapping_mul(SymbolRecord::size(self.elf.format));
+        if let Some(run) = self.entries.get(start..).and_then(<[u8]>::first_chunk::<192>) {
+            for offset in [0, 64, 128] {
+                simd::prefetch(run, offset);
+            }
+        }
+        simd::prefetch(self.versyms, (index as usize).wrapping_mul(2));
+    }
+
     /// Starts loading the name of symbol `index`, which is rarely near its neighbour's.
     #[inline(always)]
     pub(crate) fn prefetch_name(&self, index: u32) {
