@@ -92,7 +92,7 @@
 //! for object in Capture::parse(&bytes)?.code_objects() {
 //!     println!("{} bytes", object?.data().len());
 //! }
-//! let index = AddressIndex::parse(&bytes, elfkit_core::Limits::default())?;
+//! let index = AddressIndex::parse(&bytes)?;
 //! if let Some(place) = index.find(0x8000_0001_0004) {
 //!     println!("{}+{:#x}", place.symbol(), place.offset());
 //! }

@@ -14,7 +14,7 @@
 //!     println!("{} {:?}", position.object().name(), position.visa_index());
 //!     println!("V33 is in {:?}", position.variable("V33")?);
 //! }
-//! for range in map.find("poly")?.ranges(39) {
+//! for range in map.object_of("poly")?.ranges(39) {
 //!     println!("{range:#x?}");
 //! }
 //! # Ok::<(), Box<dyn std::error::Error>>(())
@@ -96,7 +96,7 @@ pub use {
         SavePoint, Subroutine, Variable,
     },
     map::object_map::{GenOffsets, GenToSize, GenToVisa, ObjectMap, Position, Ranges, VisaToGen},
-    map::visa_map::{Objects, VisaMap},
+    map::visa_map::{ObjectMaps, VisaMap},
 };
 
 /// The plugins of this crate.

@@ -7,7 +7,7 @@
 //!
 //! ```no_run
 //! use elfkit_core::Elf;
-//! use elfkit_llvm::{cg_profile::CallGraphProfile, stack_sizes::StackSizes};
+//! use elfkit_llvm::{cg_profile::CallGraphProfile, stack_sizes::StackSizeTable};
 //!
 //! let bytes = std::fs::read("parse.o")?;
 //! let elf = Elf::parse(&bytes)?;
@@ -16,7 +16,7 @@
 //!         println!("{:?} calls {:?} {} times", edge.from.name(), edge.to.name(), edge.weight);
 //!     }
 //! }
-//! for frame in elf.decode::<StackSizes>()?.iter().flat_map(StackSizes::iter) {
+//! for frame in elf.decode::<StackSizeTable>()?.iter().flat_map(StackSizeTable::iter) {
 //!     println!("{} bytes", frame?.size);
 //! }
 //! # Ok::<(), Box<dyn std::error::Error>>(())

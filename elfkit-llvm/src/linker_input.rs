@@ -1,5 +1,7 @@
 //! What an object asks of the linker: `.deplibs` and `.linker-options`.
 
+use core::iter::FusedIterator;
+
 use elfkit_core::abi::{Machine, SectionType};
 use elfkit_core::plugin::{Decode, Plugin};
 use elfkit_core::read::{SectionTable, Sections};
@@ -36,21 +38,21 @@ impl<'a> StringSections<'a> {
         Ok(found)
     }
 
-    fn iter(&self) -> Strings<'a> {
+    fn iter(&self) -> Names<'a> {
         let cursor = Cursor::new(&[], "");
-        Strings { sections: self.sections.iter(), section_type: self.section_type, cursor }
+        Names { sections: self.sections.iter(), section_type: self.section_type, cursor }
     }
 }
 
 /// An iterator over [`DependentLibraries`].
 #[derive(Clone, Debug)]
-pub struct Strings<'a> {
+pub struct Names<'a> {
     sections: Sections<'a>,
     section_type: SectionType,
     cursor: Cursor<'a>,
 }
 
-impl<'a> Iterator for Strings<'a> {
+impl<'a> Iterator for Names<'a> {
     type Item = Name<'a>;
 
     fn next(&mut self) -> Option<Name<'a>> {
@@ -62,22 +64,33 @@ impl<'a> Iterator for Strings<'a> {
     }
 }
 
+impl FusedIterator for Names<'_> {}
+
 /// The libraries that `#pragma comment(lib, "m")` asks for.
 #[derive(Clone, Copy, Debug)]
 pub struct DependentLibraries<'a>(StringSections<'a>);
 
 impl<'a> DependentLibraries<'a> {
     /// The names, in order and with duplicates.
-    pub fn iter(&self) -> Strings<'a> {
+    pub fn iter(&self) -> Names<'a> {
         self.0.iter()
     }
 }
 
 impl<'a> IntoIterator for DependentLibraries<'a> {
     type Item = Name<'a>;
-    type IntoIter = Strings<'a>;
+    type IntoIter = Names<'a>;
 
-    fn into_iter(self) -> Strings<'a> {
+    fn into_iter(self) -> Names<'a> {
+        self.iter()
+    }
+}
+
+impl<'a> IntoIterator for &DependentLibraries<'a> {
+    type Item = Name<'a>;
+    type IntoIter = Names<'a>;
+
+    fn into_iter(self) -> Names<'a> {
         self.iter()
     }
 }
@@ -117,9 +130,9 @@ impl Plugin for DependentLibrariesPlugin {
 
 /// The options of `.linker-options`, such as those of a module map's `link "z"`.
 #[derive(Clone, Copy, Debug)]
-pub struct LinkerOptions<'a>(StringSections<'a>);
+pub struct LinkerOptionTable<'a>(StringSections<'a>);
 
-/// One of the [`LinkerOptions`].
+/// One entry of a [`LinkerOptionTable`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct LinkerOption<'a> {
@@ -129,27 +142,36 @@ pub struct LinkerOption<'a> {
     pub value: Name<'a>,
 }
 
-impl<'a> LinkerOptions<'a> {
+impl<'a> LinkerOptionTable<'a> {
     /// The options, in order.
-    pub fn iter(&self) -> Options<'a> {
-        Options(self.0.iter())
+    pub fn iter(&self) -> LinkerOptions<'a> {
+        LinkerOptions(self.0.iter())
     }
 }
 
-impl<'a> IntoIterator for LinkerOptions<'a> {
+impl<'a> IntoIterator for LinkerOptionTable<'a> {
     type Item = LinkerOption<'a>;
-    type IntoIter = Options<'a>;
+    type IntoIter = LinkerOptions<'a>;
 
-    fn into_iter(self) -> Options<'a> {
+    fn into_iter(self) -> LinkerOptions<'a> {
         self.iter()
     }
 }
 
-/// An iterator over [`LinkerOptions`].
-#[derive(Clone, Debug)]
-pub struct Options<'a>(Strings<'a>);
+impl<'a> IntoIterator for &LinkerOptionTable<'a> {
+    type Item = LinkerOption<'a>;
+    type IntoIter = LinkerOptions<'a>;
 
-impl<'a> Iterator for Options<'a> {
+    fn into_iter(self) -> LinkerOptions<'a> {
+        self.iter()
+    }
+}
+
+/// An iterator over a [`LinkerOptionTable`].
+#[derive(Clone, Debug)]
+pub struct LinkerOptions<'a>(Names<'a>);
+
+impl<'a> Iterator for LinkerOptions<'a> {
     type Item = LinkerOption<'a>;
 
     fn next(&mut self) -> Option<LinkerOption<'a>> {
@@ -157,7 +179,9 @@ impl<'a> Iterator for Options<'a> {
     }
 }
 
-impl<'a> Decode<'a> for LinkerOptions<'a> {
+impl FusedIterator for LinkerOptions<'_> {}
+
+impl<'a> Decode<'a> for LinkerOptionTable<'a> {
     fn decode(elf: &Elf<'a>) -> Result<Option<Self>> {
         let read = |cursor: &mut Cursor<'a>| {
             cursor.string()?;
@@ -178,7 +202,7 @@ impl Describe for LinkerOption<'_> {
     }
 }
 
-/// Prints the [`LinkerOptions`], under the key `linker_options`.
+/// Prints the [`LinkerOptionTable`], under the key `linker_options`.
 #[derive(Clone, Copy, Debug)]
 pub struct LinkerOptionsPlugin;
 
@@ -192,8 +216,8 @@ impl Plugin for LinkerOptionsPlugin {
     }
 
     fn describe(&self, elf: &Elf<'_>, out: &mut dyn Sink) -> Result<()> {
-        let options = LinkerOptions::decode(elf)?;
-        out.rows(self.name(), options.iter().flat_map(LinkerOptions::iter))
+        let options = LinkerOptionTable::decode(elf)?;
+        out.rows(self.name(), options.iter().flat_map(LinkerOptionTable::iter))
     }
 
     fn section_type_name(&self, _: Machine, section_type: SectionType) -> Option<&'static str> {

@@ -1,5 +1,7 @@
 //! The frame sizes that `clang -fstack-size-section` records in `.stack_sizes`.
 
+use core::iter::FusedIterator;
+
 use elfkit_core::abi::{Machine, SectionType};
 use elfkit_core::plugin::{Decode, Plugin};
 use elfkit_core::read::{Section, Symbol};
@@ -15,7 +17,7 @@ fn is_stack_sizes(section: &Section<'_>) -> bool {
 
 /// The records of all `.stack_sizes` sections. A function with a dynamic frame has none.
 #[derive(Clone, Debug)]
-pub struct StackSizes<'a>(CodeRecords<'a>);
+pub struct StackSizeTable<'a>(CodeRecords<'a>);
 
 /// The stack frame of one function.
 #[derive(Clone, Copy, Debug)]
@@ -31,33 +33,33 @@ pub struct StackSize<'a> {
     pub size: u64,
 }
 
-impl<'a> StackSizes<'a> {
+impl<'a> StackSizeTable<'a> {
     /// The records, in section order.
-    pub fn iter(&self) -> Frames<'_, 'a> {
-        Frames(self.0.reader())
+    pub fn iter(&self) -> StackSizes<'_, 'a> {
+        StackSizes(self.0.reader())
     }
 }
 
-impl<'r, 'a> IntoIterator for &'r StackSizes<'a> {
+impl<'r, 'a> IntoIterator for &'r StackSizeTable<'a> {
     type Item = Result<StackSize<'a>>;
-    type IntoIter = Frames<'r, 'a>;
+    type IntoIter = StackSizes<'r, 'a>;
 
-    fn into_iter(self) -> Frames<'r, 'a> {
+    fn into_iter(self) -> StackSizes<'r, 'a> {
         self.iter()
     }
 }
 
-impl<'a> Decode<'a> for StackSizes<'a> {
+impl<'a> Decode<'a> for StackSizeTable<'a> {
     fn decode(elf: &Elf<'a>) -> Result<Option<Self>> {
         Ok(CodeRecords::find(elf, "stack sizes", is_stack_sizes)?.map(Self))
     }
 }
 
-/// An iterator over [`StackSizes`]. It stops after an error.
+/// An iterator over a [`StackSizeTable`]. It stops after an error.
 #[derive(Clone, Debug)]
-pub struct Frames<'r, 'a>(RecordReader<'r, 'a>);
+pub struct StackSizes<'r, 'a>(RecordReader<'r, 'a>);
 
-impl<'a> Iterator for Frames<'_, 'a> {
+impl<'a> Iterator for StackSizes<'_, 'a> {
     type Item = Result<StackSize<'a>>;
 
     fn next(&mut self) -> Option<Self::Item> {
@@ -73,6 +75,8 @@ impl<'a> Iterator for Frames<'_, 'a> {
     }
 }
 
+impl FusedIterator for StackSizes<'_, '_> {}
+
 impl Describe for StackSize<'_> {
     fn describe(&self, out: &mut dyn Sink) -> Result<()> {
         out.field("address", Value::Hex(self.address));
@@ -82,7 +86,7 @@ impl Describe for StackSize<'_> {
     }
 }
 
-/// Prints the [`StackSizes`], under the key `stack_sizes`.
+/// Prints the [`StackSizeTable`], under the key `stack_sizes`.
 #[derive(Clone, Copy, Debug)]
 pub struct StackSizesPlugin;
 
@@ -96,9 +100,9 @@ impl Plugin for StackSizesPlugin {
     }
 
     fn describe(&self, elf: &Elf<'_>, out: &mut dyn Sink) -> Result<()> {
-        let sizes = StackSizes::decode(elf)?;
+        let sizes = StackSizeTable::decode(elf)?;
         out.table(self.name(), |out| {
-            sizes.iter().flat_map(StackSizes::iter).try_for_each(|frame| {
+            sizes.iter().flat_map(StackSizeTable::iter).try_for_each(|frame| {
                 let frame = frame?;
                 out.row(|out| frame.describe(out))
             })

@@ -10,7 +10,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     for kernel in CodeObject::parse(&bytes)?.kernels()? {
         println!("{}", kernel.name());
         for size in [64, 128, 256, 512, 1024] {
-            let is_allowed = match kernel.reqd_workgroup_size() {
+            let is_allowed = match kernel.required_workgroup_size() {
                 Some(sides) => sides.into_iter().fold(1, u64::saturating_mul) == size,
                 None => Some(size) <= kernel.max_workgroup_size(),
             };

@@ -5,11 +5,10 @@
 use std::collections::BTreeMap;
 
 use elfkit_amdgpu::capture::AddressIndex;
-use elfkit_core::Limits;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let path = std::env::args().nth(1).ok_or("usage: shader_profile CAPTURE.rgp < SAMPLES")?;
-    let index = AddressIndex::parse(&std::fs::read(path)?, Limits::default())?;
+    let index = AddressIndex::parse(&std::fs::read(path)?)?;
     index.errors().iter().for_each(|error| eprintln!("skipped: {error}"));
 
     let mut counts = BTreeMap::new();

@@ -12,7 +12,7 @@ use elfkit_amdgpu::rgp::{Generation, Record, Shader};
 use elfkit_core::abi::{ELFOSABI_AMDGPU_HSA, EM_AMDGPU, EM_X86_64, STT_OBJECT};
 use elfkit_core::sink::Describe;
 use elfkit_core::write::{Builder, Encoder, NewSection, NewSymbol};
-use elfkit_core::{Elf, Format, Limits};
+use elfkit_core::{Elf, Format};
 use elfkit_gpu::{Device, Input, Kernel};
 use elfkit_llvm::offload::Bundle;
 
@@ -162,7 +162,7 @@ fn describe_capture(size: usize) -> Outcome<Work> {
 fn resolve(size: usize, stride: u64) -> Outcome<Work> {
     let file = capture(size, stride)?;
     work(move || {
-        let index = AddressIndex::parse(&file, Limits::default())?;
+        let index = AddressIndex::parse(&file)?;
         ask_each(size, |number| {
             let found = index.find_at(GPU_ADDRESS + number as u64 * stride, number as u64);
             Ok(found.is_some_and(|place| place.image() == number))

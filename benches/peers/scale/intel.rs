@@ -77,7 +77,7 @@ fn find_callees(size: usize) -> Outcome<Work> {
     work(move || {
         let mut maps = KernelMaps::new(&Binary::parse(&file)?)?;
         blobs.iter().try_for_each(|blob| maps.attach(VisaMap::parse(blob)?))?;
-        ask_each(size, |number| Ok(maps.find(callee(number))?.name() == name(number).as_str()))
+        ask_each(size, |number| Ok(maps.object_of(callee(number))?.name() == name(number).as_str()))
     })
 }
 
@@ -89,7 +89,7 @@ fn describe_entries(size: usize) -> Outcome<Work> {
     let blob = large_blob(size)?;
     work(move || {
         let map = VisaMap::parse(&blob)?;
-        let kernel = map.object(name(0))?;
+        let kernel = map.object_of(name(0))?;
         Ok(printed_names(|out| kernel.describe(out))? * (kernel.gen_to_visa().count() - 1))
     })
 }

@@ -1,5 +1,7 @@
 //! The chunks that follow a capture's header.
 
+use core::iter::FusedIterator;
+
 use elfkit_core::sink::{Describe, Sink, Value};
 use elfkit_core::{Cursor, Error, ErrorKind, Result};
 
@@ -138,3 +140,5 @@ impl<'a> Iterator for Chunks<'a> {
         (!self.0.is_empty()).then(|| Chunk::read(&mut self.0).inspect_err(|_| self.0.skip_to_end()))
     }
 }
+
+impl FusedIterator for Chunks<'_> {}

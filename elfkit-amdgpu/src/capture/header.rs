@@ -80,11 +80,6 @@ impl LocalTime {
     pub const fn from_tm(fields: [i32; 9]) -> Self {
         Self(fields)
     }
-
-    /// The fields that [`from_tm`](Self::from_tm) takes.
-    pub const fn to_tm(self) -> [i32; 9] {
-        self.0
-    }
 }
 
 impl fmt::Display for LocalTime {

@@ -58,7 +58,12 @@ impl AddressIndex {
     ///
     /// A damaged code object or table is left out, and reported by [`errors`](Self::errors).
     /// More than 4,194,304 loads of shaders are refused.
-    pub fn parse(data: &[u8], limits: Limits) -> Result<Self> {
+    pub fn parse(data: &[u8]) -> Result<Self> {
+        Self::parse_with_limits(data, Limits::default())
+    }
+
+    /// Like [`parse`](Self::parse), with other limits for an RDF file's compressed chunks.
+    pub fn parse_with_limits(data: &[u8], limits: Limits) -> Result<Self> {
         let mut index = Self::default();
         let events = if Rdf::matches(data) {
             index.read_rdf(&Rdf::parse(data)?.with_limits(limits))?

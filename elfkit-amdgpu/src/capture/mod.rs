@@ -5,13 +5,12 @@
 //!
 //! ```no_run
 //! use elfkit_amdgpu::capture::{AddressIndex, Capture};
-//! use elfkit_core::Limits;
 //!
 //! let bytes = std::fs::read("frame.rgp")?;
 //! for correlation in Capture::parse(&bytes)?.pso_correlations() {
 //!     println!("pipeline {}", correlation?.name);
 //! }
-//! let index = AddressIndex::parse(&bytes, Limits::default())?;
+//! let index = AddressIndex::parse(&bytes)?;
 //! if let Some(place) = index.find(0x8000_0001_0004) {
 //!     println!("{}+{:#x}", place.symbol(), place.offset());
 //! }
@@ -50,7 +49,7 @@ pub use file::Capture;
 pub use header::{FileHeader, LocalTime};
 pub use index::{AddressIndex, Location, Resolution};
 pub use rdf::{Rdf, RdfChunk, RdfChunks};
-pub use rdf_tables::{RdfCorrelationIter, RdfCorrelations};
+pub use rdf_tables::{RdfCorrelationTable, RdfCorrelations};
 pub use table::{CodeObject, CodeObjects, LoaderEvents, PsoCorrelations};
 #[cfg(feature = "std")]
 pub use write::CaptureWriter;

@@ -1,6 +1,7 @@
 //! The RDF container, in which AMD's newer tools store a capture.
 
 use alloc::borrow::Cow;
+use core::iter::FusedIterator;
 
 use elfkit_core::abi::ELFCOMPRESS_ZSTD;
 use elfkit_core::sink::{Describe, Sink, Value};
@@ -155,6 +156,8 @@ impl<'a> Iterator for RdfChunks<'a> {
         }
     }
 }
+
+impl FusedIterator for RdfChunks<'_> {}
 
 /// One chunk of an [`Rdf`] file: a small header, and data.
 #[derive(Clone, Copy, Debug)]

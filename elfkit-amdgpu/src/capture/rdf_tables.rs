@@ -2,6 +2,7 @@
 
 use alloc::borrow::Cow;
 use alloc::vec::Vec;
+use core::iter::FusedIterator;
 
 use elfkit_core::sink::{Describe, Sink, Value};
 use elfkit_core::{Cursor, Error, ErrorKind, Result};
@@ -25,8 +26,8 @@ impl<'a> Rdf<'a> {
     }
 
     /// The application's hashes and names of the pipelines.
-    pub fn pso_correlations(&self) -> Result<RdfCorrelations<'a>> {
-        self.records("PsoCorrelation", CORRELATION_SIZE).map(RdfCorrelations)
+    pub fn pso_correlations(&self) -> Result<RdfCorrelationTable<'a>> {
+        self.records("PsoCorrelation", CORRELATION_SIZE).map(RdfCorrelationTable)
     }
 
     /// Refuses at once to read chunks that together expand past the limit.
@@ -75,9 +76,9 @@ impl RdfChunk<'_> {
 
 /// The PSO correlations of an [`Rdf`] file. It holds their names if they were compressed.
 #[derive(Clone, Debug)]
-pub struct RdfCorrelations<'a>(Cow<'a, [u8]>);
+pub struct RdfCorrelationTable<'a>(Cow<'a, [u8]>);
 
-impl RdfCorrelations<'_> {
+impl RdfCorrelationTable<'_> {
     /// The number of correlations.
     pub fn len(&self) -> usize {
         self.0.len() / CORRELATION_SIZE
@@ -94,25 +95,25 @@ impl RdfCorrelations<'_> {
     }
 
     /// Every correlation, in file order.
-    pub fn iter(&self) -> RdfCorrelationIter<'_> {
-        RdfCorrelationIter(self.0.chunks_exact(CORRELATION_SIZE))
+    pub fn iter(&self) -> RdfCorrelations<'_> {
+        RdfCorrelations(self.0.chunks_exact(CORRELATION_SIZE))
     }
 }
 
-impl<'a> IntoIterator for &'a RdfCorrelations<'_> {
+impl<'a> IntoIterator for &'a RdfCorrelationTable<'_> {
     type Item = PsoCorrelation<'a>;
-    type IntoIter = RdfCorrelationIter<'a>;
+    type IntoIter = RdfCorrelations<'a>;
 
-    fn into_iter(self) -> RdfCorrelationIter<'a> {
+    fn into_iter(self) -> RdfCorrelations<'a> {
         self.iter()
     }
 }
 
-/// Iterates over [`RdfCorrelations`].
+/// Iterates over [`RdfCorrelationTable`].
 #[derive(Clone, Debug)]
-pub struct RdfCorrelationIter<'a>(core::slice::ChunksExact<'a, u8>);
+pub struct RdfCorrelations<'a>(core::slice::ChunksExact<'a, u8>);
 
-impl<'a> Iterator for RdfCorrelationIter<'a> {
+impl<'a> Iterator for RdfCorrelations<'a> {
     type Item = PsoCorrelation<'a>;
 
     fn next(&mut self) -> Option<Self::Item> {
@@ -124,6 +125,8 @@ impl<'a> Iterator for RdfCorrelationIter<'a> {
         PsoCorrelation::read(&mut Cursor::new(record, "PSO correlation")).ok()
     }
 }
+
+impl FusedIterator for RdfCorrelations<'_> {}
 
 struct CodeObjectRow<'a>(RdfChunk<'a>);
 

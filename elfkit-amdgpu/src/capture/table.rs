@@ -1,5 +1,7 @@
 //! The three tables of a capture, each of which may be spread over several chunks.
 
+use core::iter::FusedIterator;
+
 use elfkit_core::sink::{Describe, Sink, Value};
 use elfkit_core::{Cursor, Elf, Error, Result};
 
@@ -125,6 +127,8 @@ macro_rules! table {
                 self.0.next($read)
             }
         }
+
+        impl FusedIterator for $name<'_> {}
     };
 }
 

@@ -38,8 +38,8 @@ impl<'a> Decode<'a> for CodeObject<'a> {
 
 impl<'a> CodeObject<'a> {
     /// Reads the header of a file that must be a code object.
-    pub fn parse(bytes: &'a [u8]) -> Result<Self> {
-        Self::decode(&Elf::parse(bytes)?)?.ok_or_else(|| {
+    pub fn parse(data: &'a [u8]) -> Result<Self> {
+        Self::decode(&Elf::parse(data)?)?.ok_or_else(|| {
             let problem = "the file is ELF, but not for AMD's HSA runtime";
             elfkit_core::Error::new(elfkit_core::ErrorKind::WrongFormat, "code object", problem)
         })

@@ -40,13 +40,8 @@ impl Descriptor {
     /// Reads the 64 bytes of a descriptor of V3 or later.
     ///
     /// Without a `processor`, the fields whose meaning depends on it are `None`.
-    pub fn parse(bytes: &[u8], processor: Option<Processor>) -> Result<Self> {
-        Self::read(Cursor::new(bytes, "kernel descriptor"), processor)
-    }
-
-    /// Reads the 256 bytes at the start of a V2 kernel.
-    pub fn parse_v2(bytes: &[u8], processor: Option<Processor>) -> Result<Self> {
-        Self::read_v2(Cursor::new(bytes, "kernel header"), processor)
+    pub fn parse(data: &[u8], processor: Option<Processor>) -> Result<Self> {
+        Self::read(Cursor::new(data, "kernel descriptor"), processor)
     }
 
     pub(super) fn read(mut cursor: Cursor<'_>, processor: Option<Processor>) -> Result<Self> {
@@ -73,6 +68,8 @@ impl Descriptor {
         })
     }
 
+    /// Reads the 256 bytes at the start of a V2 kernel.
+    #[cfg(feature = "alloc")]
     pub(super) fn read_v2(mut cursor: Cursor<'_>, processor: Option<Processor>) -> Result<Self> {
         { cursor }.bytes(256)?;
         cursor.seek(16)?;

@@ -182,8 +182,8 @@ impl<'a> Kernel<'a> {
     }
 
     /// The only work-group size allowed, as x, y and z.
-    pub fn reqd_workgroup_size(&self) -> Option<[u64; 3]> {
-        self.metadata()?.reqd_workgroup_size()
+    pub fn required_workgroup_size(&self) -> Option<[u64; 3]> {
+        self.metadata()?.required_workgroup_size()
     }
 
     /// The occupancy at its largest work-group size, with no dynamic LDS.
@@ -191,7 +191,7 @@ impl<'a> Kernel<'a> {
     /// `None` without metadata, or for an unknown processor.
     pub fn occupancy(&self) -> Option<Occupancy> {
         // Assembly often states a required size of 0, 0, 0, which means none.
-        let required = self.reqd_workgroup_size().filter(|size| !size.contains(&0));
+        let required = self.required_workgroup_size().filter(|size| !size.contains(&0));
         let required = required.map(|size| size.into_iter().fold(1, u64::saturating_mul));
         self.occupancy_at(required.or(self.max_workgroup_size())?, 0)
     }
@@ -251,7 +251,7 @@ impl Describe for Kernel<'_> {
         out.field("kernarg_align", self.kernarg_align());
         out.field("wavefront_size", self.wavefront_size());
         out.field("max_workgroup_size", self.max_workgroup_size());
-        match self.reqd_workgroup_size() {
+        match self.required_workgroup_size() {
             Some(size) => out.items("reqd_workgroup_size", size),
             None => out.field("reqd_workgroup_size", Value::Null),
         }

@@ -17,7 +17,7 @@ impl Document<'_> {
     ///
     /// Keys that are not strings become text: integers in decimal, and containers and binary data
     /// as the hex of their encoding.
-    pub fn describe_as(&self, key: &str, out: &mut dyn Sink) -> Result<()> {
+    pub(crate) fn describe_as(&self, key: &str, out: &mut dyn Sink) -> Result<()> {
         let scalar = match self {
             Self::Nil => Value::Null,
             Self::Bool(value) => (*value).into(),

@@ -49,9 +49,9 @@ pub enum Document<'a> {
 }
 
 impl<'a> Document<'a> {
-    /// Reads the value at the start of `bytes`. Strings stay borrowed.
-    pub fn parse(bytes: &'a [u8]) -> Result<Self> {
-        View::parse(bytes).map(Self::from)
+    /// Reads the value at the start of `data`. Strings stay borrowed.
+    pub fn parse(data: &'a [u8]) -> Result<Self> {
+        View::parse(data).map(Self::from)
     }
 
     /// An array of `items`.

@@ -1,6 +1,8 @@
 //! A value read in place.
 
-use elfkit_core::{Cursor, Error, Name, Result};
+use core::iter::FusedIterator;
+
+use elfkit_core::{Cursor, Name, Result};
 
 use super::reader::{Reader, Token};
 
@@ -15,13 +17,13 @@ pub struct View<'a> {
 }
 
 impl<'a> View<'a> {
-    /// Checks the value at the start of `bytes`. Anything after it is ignored.
-    pub fn parse(bytes: &'a [u8]) -> Result<Self> {
-        Self::read(&mut Cursor::new(bytes, "MessagePack document"))
+    /// Checks the value at the start of `data`. Anything after it is ignored.
+    pub fn parse(data: &'a [u8]) -> Result<Self> {
+        Self::read(&mut Cursor::new(data, "MessagePack document"))
     }
 
     /// Checks and passes the value at `cursor`, which locates any error.
-    pub fn read(cursor: &mut Cursor<'a>) -> Result<Self> {
+    pub(crate) fn read(cursor: &mut Cursor<'a>) -> Result<Self> {
         Self::read_as(cursor, cursor.malformed("").structure())
     }
 
@@ -38,7 +40,8 @@ impl<'a> View<'a> {
     }
 
     /// An error located at this value, for a caller that expected something else.
-    pub fn malformed(&self, problem: &'static str) -> Error {
+    #[cfg(feature = "alloc")]
+    pub(crate) fn malformed(&self, problem: &'static str) -> elfkit_core::Error {
         self.bytes.malformed(problem)
     }
 
@@ -135,6 +138,7 @@ impl<'a> Iterator for Items<'a> {
 }
 
 impl ExactSizeIterator for Items<'_> {}
+impl FusedIterator for Items<'_> {}
 
 /// An iterator over the keys and values of a map.
 #[derive(Clone, Debug)]
@@ -153,3 +157,4 @@ impl<'a> Iterator for Entries<'a> {
 }
 
 impl ExactSizeIterator for Entries<'_> {}
+impl FusedIterator for Entries<'_> {}

@@ -1,6 +1,7 @@
 //! The PAL note as a whole.
 
 use alloc::format;
+use core::iter::FusedIterator;
 
 use elfkit_core::abi::{ELFOSABI_AMDGPU_HSA, EM_AMDGPU};
 use elfkit_core::plugin::Decode;
@@ -25,8 +26,8 @@ pub struct Metadata<'a>(pub(super) Fields<'a>);
 
 impl<'a> Metadata<'a> {
     /// Reads a MessagePack document with `amdpal.` keys. Bytes after it are ignored.
-    pub fn parse(bytes: &'a [u8]) -> Result<Self> {
-        Self::read_document(Cursor::new(bytes, STRUCTURE))?.ok_or(Error::new(
+    pub fn parse(data: &'a [u8]) -> Result<Self> {
+        Self::read_document(Cursor::new(data, STRUCTURE))?.ok_or(Error::new(
             ErrorKind::WrongFormat,
             STRUCTURE,
             "no key begins with amdpal",
@@ -34,7 +35,7 @@ impl<'a> Metadata<'a> {
     }
 
     /// Reads a note of either form. `Ok(None)` if it is another note, such as HSA metadata.
-    pub fn from_note(note: &Note<'a>) -> Result<Option<Self>> {
+    pub(crate) fn from_note(note: &Note<'a>) -> Result<Option<Self>> {
         let cursor = note.cursor(STRUCTURE);
         if note.is(OWNER_AMDGPU, NT_AMDGPU_METADATA) {
             return Self::read_document(cursor);
@@ -168,3 +169,5 @@ impl<'a> Iterator for Pipelines<'a> {
         self.legacy.take().or_else(|| self.maps.as_mut()?.next().map(Fields::of)).map(Pipeline)
     }
 }
+
+impl FusedIterator for Pipelines<'_> {}

@@ -31,5 +31,5 @@ pub use metadata::{Metadata, Pipelines};
 pub(crate) use metadata::{PIPELINES, VERSION};
 pub use pipeline::{ApiShaders, Functions, Pipeline, Stages};
 pub use register::{Register, Registers};
-pub use shader::{ApiShader, Function, HardwareMapping, Stage};
+pub use shader::{ApiShader, Function, MappedStages, Stage};
 pub use stage::{ApiStage, HardwareStage};

@@ -1,5 +1,6 @@
 //! One pipeline of the metadata.
 
+use core::iter::FusedIterator;
 use core::slice;
 
 use elfkit_core::Name;
@@ -100,6 +101,8 @@ impl<'a> Iterator for ApiShaders<'a> {
     }
 }
 
+impl FusedIterator for ApiShaders<'_> {}
+
 /// The hardware stages of a [`Pipeline`].
 #[derive(Clone, Debug)]
 pub struct Stages<'a> {
@@ -122,6 +125,8 @@ impl<'a> Iterator for Stages<'a> {
     }
 }
 
+impl FusedIterator for Stages<'_> {}
+
 /// The functions of a [`Pipeline`].
 #[derive(Clone, Debug)]
 pub struct Functions<'a>(Option<Entries<'a>>);
@@ -135,3 +140,5 @@ impl<'a> Iterator for Functions<'a> {
         })
     }
 }
+
+impl FusedIterator for Functions<'_> {}

@@ -2,6 +2,7 @@
 
 use alloc::format;
 use alloc::string::String;
+use core::iter::FusedIterator;
 
 use super::legacy::{self, PSEUDO, Pairs};
 use super::stage::HardwareStage;
@@ -133,3 +134,5 @@ impl Iterator for Registers<'_> {
         Some(Register { number, value })
     }
 }
+
+impl FusedIterator for Registers<'_> {}

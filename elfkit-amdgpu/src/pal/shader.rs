@@ -1,5 +1,7 @@
 //! The parts of a pipeline: API shaders, hardware stages and functions.
 
+use core::iter::FusedIterator;
+
 use elfkit_core::Name;
 
 use super::fields::Fields;
@@ -28,8 +30,8 @@ impl<'a> ApiShader<'a> {
     }
 
     /// The hardware stages that it runs on.
-    pub fn hardware_mapping(&self) -> HardwareMapping<'a> {
-        HardwareMapping(self.fields.get(".hardware_mapping").and_then(|list| list.as_array()))
+    pub fn hardware_mapping(&self) -> MappedStages<'a> {
+        MappedStages(self.fields.get(".hardware_mapping").and_then(|list| list.as_array()))
     }
 
     /// Its `.shader_subtype`, such as `RayGeneration`.
@@ -45,9 +47,9 @@ impl<'a> ApiShader<'a> {
 
 /// The hardware stages of an [`ApiShader`].
 #[derive(Clone, Debug)]
-pub struct HardwareMapping<'a>(Option<Items<'a>>);
+pub struct MappedStages<'a>(Option<Items<'a>>);
 
-impl Iterator for HardwareMapping<'_> {
+impl Iterator for MappedStages<'_> {
     type Item = HardwareStage;
 
     fn next(&mut self) -> Option<HardwareStage> {
@@ -57,6 +59,8 @@ impl Iterator for HardwareMapping<'_> {
         })
     }
 }
+
+impl FusedIterator for MappedStages<'_> {}
 
 /// The code and resources of one hardware stage: one entry of `.hardware_stages`.
 #[derive(Clone, Copy, Debug)]

@@ -86,7 +86,7 @@ stages! {
 
 impl ApiStage {
     /// Whether it exists only in ray tracing.
-    pub fn is_ray_tracing(self) -> bool {
+    pub(crate) fn is_ray_tracing(self) -> bool {
         self >= Self::RayGeneration
     }
 }

@@ -55,7 +55,7 @@ impl Generation {
     }
 
     /// The generation with this number in the ASIC info of a capture.
-    pub fn from_gfxip_level(level: u32) -> Option<Self> {
+    pub(crate) fn from_gfxip_level(level: u32) -> Option<Self> {
         Self::ALL.iter().copied().find(|generation| generation.gfxip_level() == level)
     }
 }

@@ -97,11 +97,6 @@ impl<'a> TargetId<'a> {
         Processor::from_name(name).map_or(unknown, Self::from)
     }
 
-    /// The processor's name, known or not.
-    pub fn processor_name(&self) -> &'a str {
-        self.name
-    }
-
     /// The processor, if elfkit knows it.
     pub fn processor(&self) -> Option<Processor> {
         self.processor
@@ -117,7 +112,7 @@ impl<'a> TargetId<'a> {
 
     /// Sets [`feature`](Self::feature).
     #[must_use]
-    pub fn with_feature(self, feature: Feature, setting: Option<bool>) -> Self {
+    pub(crate) fn with_feature(self, feature: Feature, setting: Option<bool>) -> Self {
         match feature {
             Feature::Sramecc => Self { sramecc: setting, ..self },
             Feature::Xnack => Self { xnack: setting, ..self },

@@ -43,7 +43,7 @@ impl Processor {
     }
 
     /// Whether it stands for a family of processors.
-    pub fn is_generic(self) -> bool {
+    pub(crate) fn is_generic(self) -> bool {
         self.0.name.ends_with("-generic")
     }
 

@@ -25,8 +25,8 @@ impl<'a> DebugInfo<'a> {
     /// Reads a whole blob, in the newest layout that ends at its last byte.
     ///
     /// If none does, the error is that of the layout that got furthest.
-    pub fn parse(bytes: &'a [u8]) -> Result<Self> {
-        Self::read(Cursor::new(bytes, WHAT), 0)
+    pub fn parse(data: &'a [u8]) -> Result<Self> {
+        Self::read(Cursor::new(data, WHAT), 0)
     }
 
     /// Reads a blob that up to `max_padding` zero bytes may follow.

@@ -29,12 +29,12 @@ pub enum BinaryKind {
 }
 
 impl BinaryKind {
-    /// The format of `bytes`, judged by their header alone.
-    pub fn of(bytes: &[u8]) -> Option<Self> {
-        match u32::from_le_bytes(*bytes.first_chunk()?) {
+    /// The format of `data`, judged by its header alone.
+    pub fn of(data: &[u8]) -> Option<Self> {
+        match u32::from_le_bytes(*data.first_chunk()?) {
             layout::MAGIC => Some(Self::VisaDebug),
             debug_data::MAGIC => Some(Self::ProgramDebugData),
-            _ => Binary::of_elf(&Elf::parse(bytes).ok()?).map(|binary| binary.kind()),
+            _ => Binary::of_elf(&Elf::parse(data).ok()?).map(|binary| binary.kind()),
         }
     }
 
@@ -82,13 +82,13 @@ impl<'a> Decode<'a> for Binary<'a> {
 
 impl<'a> Binary<'a> {
     /// Opens a file of any [`BinaryKind`]. Only a blob is read whole.
-    pub fn parse(bytes: &'a [u8]) -> Result<Self> {
-        let binary = match BinaryKind::of(bytes) {
-            Some(BinaryKind::VisaDebug) => Some(Self::VisaDebug(VisaMap::parse(bytes)?)),
+    pub fn parse(data: &'a [u8]) -> Result<Self> {
+        let binary = match BinaryKind::of(data) {
+            Some(BinaryKind::VisaDebug) => Some(Self::VisaDebug(VisaMap::parse(data)?)),
             Some(BinaryKind::ProgramDebugData) => {
-                Some(Self::ProgramDebugData(ProgramDebugData::parse(bytes)?))
+                Some(Self::ProgramDebugData(ProgramDebugData::parse(data)?))
             }
-            Some(BinaryKind::PatchTokens | BinaryKind::Zebin) => Self::of_elf(&Elf::parse(bytes)?),
+            Some(BinaryKind::PatchTokens | BinaryKind::Zebin) => Self::of_elf(&Elf::parse(data)?),
             None => None,
         };
         let problem = "not a zebin, patch-token ELF, program debug data or vISA debug blob";

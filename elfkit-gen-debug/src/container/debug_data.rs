@@ -22,8 +22,8 @@ pub struct ProgramDebugData<'a> {
 
 impl<'a> ProgramDebugData<'a> {
     /// Reads the header. A bare device binary, which has the same magic number, is refused.
-    pub fn parse(bytes: &'a [u8]) -> Result<Self> {
-        Self::read(Cursor::new(bytes, WHAT))
+    pub fn parse(data: &'a [u8]) -> Result<Self> {
+        Self::read(Cursor::new(data, WHAT))
     }
 
     pub(super) fn read(cursor: Cursor<'a>) -> Result<Self> {

@@ -18,7 +18,7 @@ pub struct Kernel<'a> {
     pub(super) grf_count: Option<u32>,
     pub(super) slm_size: Option<u32>,
     pub(super) scratch_size: Option<u32>,
-    pub(super) required_work_group_size: Option<[u32; 3]>,
+    pub(super) required_workgroup_size: Option<[u32; 3]>,
     pub(super) code: Option<&'a [u8]>,
     pub(super) section: Option<Section<'a>>,
     /// Damage to the debug data shows only to those who ask for it.
@@ -40,7 +40,7 @@ impl<'a> Kernel<'a> {
             grf_count: None,
             slm_size: None,
             scratch_size: None,
-            required_work_group_size: None,
+            required_workgroup_size: None,
             code: None,
             section: None,
             debug: Ok(None),
@@ -73,8 +73,8 @@ impl<'a> Kernel<'a> {
     }
 
     /// The work-group size that its source demands, in a zebin.
-    pub fn required_work_group_size(&self) -> Option<[u32; 3]> {
-        self.required_work_group_size
+    pub fn required_workgroup_size(&self) -> Option<[u32; 3]> {
+        self.required_workgroup_size
     }
 
     /// Its machine code, with its functions and padding. GEN offsets index this.
@@ -108,7 +108,7 @@ impl Describe for Kernel<'_> {
         out.field(Key::titled("grf_count", "grf"), self.grf_count);
         out.field(Key::titled("slm_size", "slm"), self.slm_size);
         out.field(Key::titled("scratch_size", "scratch"), self.scratch_size);
-        match self.required_work_group_size {
+        match self.required_workgroup_size {
             _ if out.is_brief() => {}
             Some(sizes) => out.items("reqd_workgroup_size", sizes),
             None => out.field("reqd_workgroup_size", Value::Null),

@@ -50,6 +50,8 @@ impl<'a> KernelMaps<'a> {
     }
 
     /// Gives `map` to the kernel that it names, in place of any that it had.
+    ///
+    /// A map for a kernel that the file lacks is [`NotFound`](elfkit_core::ErrorKind::NotFound).
     pub fn attach(&mut self, map: VisaMap<'a>) -> Result<()> {
         let name = map.kernel_name().unwrap_or_default();
         let number = self.numbers.get(name.as_bytes());
@@ -73,17 +75,19 @@ impl<'a> KernelMaps<'a> {
     }
 
     /// The map of a kernel, if it has one.
-    pub fn of_kernel(&self, name: impl AsRef<[u8]>) -> Option<&VisaMap<'a>> {
+    pub fn map_of(&self, name: impl AsRef<[u8]>) -> Option<&VisaMap<'a>> {
         self.maps.get(*self.numbers.get(name.as_ref())?)?.as_ref()
     }
 
-    /// The kernel called `name`, else the first function, else the owner of the first subroutine.
+    /// The object that holds the code of the kernel, else of the first function, else of the first
+    /// subroutine called `name`. An unknown name is [`NotFound`](elfkit_core::ErrorKind::NotFound),
+    /// and so is a kernel without a map.
     ///
     /// Each kernel has its own copy of the functions that it calls. To choose one, use
-    /// [`of_kernel`](Self::of_kernel) and [`VisaMap::find`].
-    pub fn find(&self, name: impl AsRef<[u8]>) -> Result<ObjectMap<'_, 'a>> {
+    /// [`map_of`](Self::map_of) and [`VisaMap::object_of`].
+    pub fn object_of(&self, name: impl AsRef<[u8]>) -> Result<ObjectMap<'_, 'a>> {
         let name = Name::new(name.as_ref());
-        let kernel = self.of_kernel(name).and_then(|map| map.lookup(name));
+        let kernel = self.map_of(name).and_then(|map| map.lookup(name));
         let found = kernel.filter(|object| object.name() == name).or_else(|| {
             let &(_, _, number) = self.owners.range((name.as_bytes(), false, 0)..).next()?;
             self.maps.get(number)?.as_ref()?.lookup(name)

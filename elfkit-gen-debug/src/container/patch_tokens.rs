@@ -49,7 +49,7 @@ impl<'a> PatchTokens<'a> {
     }
 
     /// The debug section, which only a build with `-g` has.
-    pub fn debug_data(&self) -> Result<Option<ProgramDebugData<'a>>> {
+    pub(super) fn debug_data(&self) -> Result<Option<ProgramDebugData<'a>>> {
         let section = self.elf.sections()?.by_type(SHT_OPENCL_DEV_DEBUG);
         let cursor = section.map(|section| section.cursor("program debug data")).transpose()?;
         cursor.filter(|cursor| !cursor.is_empty()).map(ProgramDebugData::read).transpose()

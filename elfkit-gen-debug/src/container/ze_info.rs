@@ -91,7 +91,7 @@ impl<'a> Entries<'a> {
             grf_count: number("grf_count")?,
             slm_size: number("slm_size")?.or(Some(0)),
             scratch_size: Some(self.scratch_size(entry)?),
-            required_work_group_size: work_group.transpose()?,
+            required_workgroup_size: work_group.transpose()?,
             ..kernel_of(*text)?
         })
     }

@@ -97,8 +97,8 @@ impl<'m, 'a> Position<'m, 'a> {
 
     /// Where a variable of the object lives here. `None` if it is not live.
     ///
-    /// An unknown name is an error. So is an object with vISA indices above 65,535: the compiler
-    /// cuts the bounds of intervals to 16 bits, so any answer there could be wrong.
+    /// An unknown name is [`ErrorKind::NotFound`]. An object with vISA indices above 65,535 is an
+    /// error too: the compiler cuts the bounds of intervals to 16 bits, so any answer could be wrong.
     pub fn variable(&self, name: impl AsRef<[u8]>) -> Result<Option<Location>> {
         const WHAT: &str = "vISA variables";
         let (name, tables) = (name.as_ref(), self.object.tables);

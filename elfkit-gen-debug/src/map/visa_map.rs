@@ -26,8 +26,8 @@ pub struct VisaMap<'a> {
 
 impl<'a> VisaMap<'a> {
     /// Reads a blob and indexes it.
-    pub fn parse(bytes: &'a [u8]) -> Result<Self> {
-        Self::new(DebugInfo::parse(bytes)?)
+    pub fn parse(data: &'a [u8]) -> Result<Self> {
+        Self::new(DebugInfo::parse(data)?)
     }
 
     /// Indexes a blob. One that was read always passes; one that was made must be fit to write.
@@ -63,8 +63,8 @@ impl<'a> VisaMap<'a> {
     }
 
     /// All objects, in stored order.
-    pub fn objects(&self) -> Objects<'_, 'a> {
-        Objects(self.info.objects.iter().zip(&self.tables))
+    pub fn objects(&self) -> ObjectMaps<'_, 'a> {
+        ObjectMaps(self.info.objects.iter().zip(&self.tables))
     }
 
     /// What is at `offset` from the start of the kernel. `None` outside the code.
@@ -78,15 +78,11 @@ impl<'a> VisaMap<'a> {
         Some(Position { object, visa_index: run.index, subroutine })
     }
 
-    /// The first object called `name`.
-    pub fn object(&self, name: impl AsRef<[u8]>) -> Result<ObjectMap<'_, 'a>> {
-        let name = Name::new(name.as_ref());
-        let found = self.lookup(name).filter(|object| object.name() == name);
-        found.ok_or_else(|| not_found("no object has this name", name))
-    }
-
-    /// The first object called `name`, or else the first that has a subroutine called so.
-    pub fn find(&self, name: impl AsRef<[u8]>) -> Result<ObjectMap<'_, 'a>> {
+    /// The object that holds the code of the kernel, function or subroutine called `name`.
+    ///
+    /// That is the first object so called, or else the first that has such a subroutine. An
+    /// unknown name is [`ErrorKind::NotFound`].
+    pub fn object_of(&self, name: impl AsRef<[u8]>) -> Result<ObjectMap<'_, 'a>> {
         let name = Name::new(name.as_ref());
         self.lookup(name).ok_or_else(|| unknown_name(name))
     }
@@ -111,9 +107,9 @@ pub(crate) fn not_found(problem: &'static str, name: Name<'_>) -> Error {
 
 /// The iterator of [`VisaMap::objects`].
 #[derive(Clone, Debug)]
-pub struct Objects<'m, 'a>(Zip<slice::Iter<'m, Object<'a>>, slice::Iter<'m, Tables<'a>>>);
+pub struct ObjectMaps<'m, 'a>(Zip<slice::Iter<'m, Object<'a>>, slice::Iter<'m, Tables<'a>>>);
 
-impl<'m, 'a> Iterator for Objects<'m, 'a> {
+impl<'m, 'a> Iterator for ObjectMaps<'m, 'a> {
     type Item = ObjectMap<'m, 'a>;
 
     fn next(&mut self) -> Option<Self::Item> {
@@ -125,5 +121,5 @@ impl<'m, 'a> Iterator for Objects<'m, 'a> {
     }
 }
 
-impl ExactSizeIterator for Objects<'_, '_> {}
-impl FusedIterator for Objects<'_, '_> {}
+impl ExactSizeIterator for ObjectMaps<'_, '_> {}
+impl FusedIterator for ObjectMaps<'_, '_> {}

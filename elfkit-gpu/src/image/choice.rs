@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::iter::FusedIterator;
 use std::{fmt, vec};
 
 use elfkit_amdgpu::target::Mismatch;
@@ -143,6 +144,8 @@ impl<'a> Iterator for Candidates<'a> {
         }
     }
 }
+
+impl FusedIterator for Candidates<'_> {}
 
 /// Why a device gets no image, or none from some of the bundles. Displays as one line.
 #[derive(Clone, Debug)]

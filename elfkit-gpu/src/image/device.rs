@@ -22,8 +22,8 @@ impl Device {
     /// Parses a target ID, such as `gfx90a:sramecc+:xnack-` or `sm_80`.
     ///
     /// The name that `rocminfo` prints, with its triple, will do. An unknown processor is no error.
-    pub fn parse(id: impl AsRef<[u8]>) -> Result<Self> {
-        Ok(Self(TargetId::parse(&id)?.to_string()))
+    pub fn parse(text: impl AsRef<[u8]>) -> Result<Self> {
+        Ok(Self(TargetId::parse(&text)?.to_string()))
     }
 
     /// Whether code built for `target` runs on it. The answer is never [`Fit::Selected`].

@@ -1,5 +1,6 @@
 //! Walking all images of an input.
 
+use std::iter::FusedIterator;
 use std::{fmt, vec};
 
 use elfkit_core::{Error, ErrorKind, Name, Result};
@@ -26,7 +27,8 @@ impl<'a> Input<'a> {
 
     /// The image with this [`index`](Image::index). It walks all that come before.
     ///
-    /// Damage elsewhere in the input is an error only if the image is not found.
+    /// If there is none, the error is the first damage in the input, or else
+    /// [`ErrorKind::NotFound`]. Otherwise damage elsewhere is no error.
     pub fn image(&self, index: usize) -> Result<Image<'a>> {
         let (mut count, mut damage) = (0, Ok(()));
         for image in self.images() {
@@ -135,6 +137,8 @@ impl<'a> Iterator for Images<'a> {
         }
     }
 }
+
+impl FusedIterator for Images<'_> {}
 
 impl fmt::Debug for Images<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -1,5 +1,7 @@
 //! The members of `ar` archives.
 
+use std::iter::FusedIterator;
+
 use elfkit_core::{Error, ErrorKind, Name, Result};
 use object::read::archive::{ArchiveFile, ArchiveMemberIterator};
 
@@ -101,3 +103,5 @@ impl<'a> Iterator for Members<'a> {
         Some(member.inspect_err(|_| self.members = None))
     }
 }
+
+impl FusedIterator for Members<'_> {}

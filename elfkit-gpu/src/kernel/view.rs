@@ -142,10 +142,10 @@ impl<'a> Kernel<'a> {
     /// The work-group that it must be launched with.
     pub fn required_workgroup_size(&self) -> Option<[u64; 3]> {
         match &self.0 {
-            Origin::Hsa(kernel) => kernel.reqd_workgroup_size(),
+            Origin::Hsa(kernel) => kernel.required_workgroup_size(),
             Origin::Pal(stage, _) => stage.threadgroup_dimensions(),
             Origin::Intel(kernel) => {
-                kernel.required_work_group_size().map(|size| size.map(u64::from))
+                kernel.required_workgroup_size().map(|size| size.map(u64::from))
             }
         }
     }

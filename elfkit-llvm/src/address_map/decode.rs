@@ -1,6 +1,7 @@
 //! Reading the records.
 
 use alloc::vec::Vec;
+use core::iter::FusedIterator;
 
 use elfkit_core::plugin::Decode;
 use elfkit_core::read::Section;
@@ -17,22 +18,22 @@ pub(super) fn is_address_map(section: &Section<'_>) -> bool {
     matches!(section.section_type(), SHT_LLVM_BB_ADDR_MAP | SHT_LLVM_BB_ADDR_MAP_V0)
 }
 
-/// All address-map sections of a file. Functions are decoded one at a time.
+/// All address-map sections of a file. FunctionMaps are decoded one at a time.
 #[derive(Clone, Debug)]
 pub struct AddressMap<'a>(CodeRecords<'a>);
 
 impl<'a> AddressMap<'a> {
     /// The functions, in section order.
-    pub fn iter(&self) -> Functions<'_, 'a> {
-        Functions(self.0.reader())
+    pub fn iter(&self) -> FunctionMaps<'_, 'a> {
+        FunctionMaps(self.0.reader())
     }
 }
 
 impl<'r, 'a> IntoIterator for &'r AddressMap<'a> {
     type Item = Result<FunctionMap<'a>>;
-    type IntoIter = Functions<'r, 'a>;
+    type IntoIter = FunctionMaps<'r, 'a>;
 
-    fn into_iter(self) -> Functions<'r, 'a> {
+    fn into_iter(self) -> FunctionMaps<'r, 'a> {
         self.iter()
     }
 }
@@ -45,15 +46,17 @@ impl<'a> Decode<'a> for AddressMap<'a> {
 
 /// An iterator over an [`AddressMap`]. It stops after an error.
 #[derive(Clone, Debug)]
-pub struct Functions<'r, 'a>(RecordReader<'r, 'a>);
+pub struct FunctionMaps<'r, 'a>(RecordReader<'r, 'a>);
 
-impl<'a> Iterator for Functions<'_, 'a> {
+impl<'a> Iterator for FunctionMaps<'_, 'a> {
     type Item = Result<FunctionMap<'a>>;
 
     fn next(&mut self) -> Option<Self::Item> {
         self.0.next(read_function)
     }
 }
+
+impl FusedIterator for FunctionMaps<'_, '_> {}
 
 /// What a record's first bytes say about the rest.
 #[derive(Clone, Copy, Default)]

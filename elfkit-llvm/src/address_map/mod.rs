@@ -4,6 +4,6 @@ mod decode;
 mod describe;
 mod function;
 
-pub use decode::{AddressMap, Functions};
+pub use decode::{AddressMap, FunctionMaps};
 pub use describe::AddressMapPlugin;
 pub use function::{Block, BlockRange, FunctionMap, Successor};

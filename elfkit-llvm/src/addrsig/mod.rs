@@ -20,6 +20,8 @@
 #[cfg(feature = "alloc")]
 mod write;
 
+use core::iter::FusedIterator;
+
 use elfkit_core::plugin::{Decode, Plugin};
 use elfkit_core::read::{Section, SectionTable, Sections};
 use elfkit_core::sink::{Describe, Sink, Value};
@@ -67,6 +69,24 @@ impl<'a> Addrsig<'a> {
     /// Its entries, in order.
     pub fn iter(&self) -> Entries<'a> {
         Entries { sections: Some(self.sections.iter()), current: None, is_stale: self.is_stale }
+    }
+}
+
+impl<'a> IntoIterator for Addrsig<'a> {
+    type Item = Result<Entry<'a>>;
+    type IntoIter = Entries<'a>;
+
+    fn into_iter(self) -> Entries<'a> {
+        self.iter()
+    }
+}
+
+impl<'a> IntoIterator for &Addrsig<'a> {
+    type Item = Result<Entry<'a>>;
+    type IntoIter = Entries<'a>;
+
+    fn into_iter(self) -> Entries<'a> {
+        self.iter()
     }
 }
 
@@ -123,6 +143,8 @@ impl<'a> Iterator for Entries<'a> {
         self.read().inspect_err(|_| (self.sections, self.current) = (None, None)).transpose()
     }
 }
+
+impl FusedIterator for Entries<'_> {}
 
 impl Describe for Entry<'_> {
     fn describe(&self, out: &mut dyn Sink) -> Result<()> {

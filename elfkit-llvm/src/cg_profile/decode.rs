@@ -1,6 +1,7 @@
 //! Reading a profile in either encoding.
 
 use alloc::vec::Vec;
+use core::iter::FusedIterator;
 
 use elfkit_core::abi::{SHF_EXCLUDE, SectionType};
 use elfkit_core::plugin::Decode;
@@ -107,6 +108,8 @@ impl<'a> CallGraphProfile<'a> {
     }
 
     /// The symbol that an index of this profile names. A stale profile is an error.
+    ///
+    /// An index past the symbol table, which no edge has, is [`ErrorKind::NotFound`].
     pub fn symbol(&self, index: u32) -> Result<Symbol<'a>> {
         self.check_fresh()?;
         let missing = || Error::new(ErrorKind::NotFound, WHAT, "no such symbol");
@@ -288,3 +291,4 @@ impl Iterator for Edges<'_> {
 }
 
 impl ExactSizeIterator for Edges<'_> {}
+impl FusedIterator for Edges<'_> {}

@@ -52,11 +52,6 @@ impl<'a> Endpoint<'a> {
     pub fn name(&self) -> Option<Name<'a>> {
         self.name
     }
-
-    /// For a local symbol, the position of its object in the program and its index there.
-    pub fn local_symbol(&self) -> Option<(usize, u32)> {
-        self.local
-    }
 }
 
 impl<'a> From<Name<'a>> for Endpoint<'a> {

@@ -1,5 +1,7 @@
 //! `OffloadBinary`, the container of clang's new offload driver.
 
+use core::iter::FusedIterator;
+
 use elfkit_core::{Cursor, ErrorKind, Name, Result};
 
 use super::entry_id::check_label;
@@ -89,6 +91,15 @@ impl<'a> OffloadBinary<'a> {
 }
 
 impl<'a> IntoIterator for OffloadBinary<'a> {
+    type Item = BinaryEntry<'a>;
+    type IntoIter = BinaryEntries<'a>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
+    }
+}
+
+impl<'a> IntoIterator for &OffloadBinary<'a> {
     type Item = BinaryEntry<'a>;
     type IntoIter = BinaryEntries<'a>;
 
@@ -203,3 +214,5 @@ impl<'a> Iterator for BinaryEntries<'a> {
         self.0.read_entry().ok()
     }
 }
+
+impl FusedIterator for BinaryEntries<'_> {}

@@ -1,5 +1,7 @@
 //! Offload bundles: one translation unit's images, one for each target.
 
+use core::iter::FusedIterator;
+
 use elfkit_core::read::Section;
 use elfkit_core::{Cursor, ErrorKind, Result};
 
@@ -96,6 +98,15 @@ impl<'a> IntoIterator for Bundle<'a> {
     }
 }
 
+impl<'a> IntoIterator for &Bundle<'a> {
+    type Item = BundleEntry<'a>;
+    type IntoIter = BundleEntries<'a>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
+    }
+}
+
 /// One image of a [`Bundle`], or of an object file whose sections form a bundle.
 #[derive(Clone, Copy, Debug)]
 pub struct BundleEntry<'a> {
@@ -144,3 +155,4 @@ impl<'a> Iterator for BundleEntries<'a> {
 }
 
 impl ExactSizeIterator for BundleEntries<'_> {}
+impl FusedIterator for BundleEntries<'_> {}

@@ -1,5 +1,7 @@
 //! A run of containers, as a file or a host's section holds them.
 
+use core::iter::FusedIterator;
+
 use elfkit_core::read::Section;
 use elfkit_core::{Cursor, Format, Limits, Result};
 
@@ -94,3 +96,5 @@ impl<'a> Iterator for Containers<'a> {
         Some(self.read().inspect_err(|_| self.rest.skip_to_end()))
     }
 }
+
+impl FusedIterator for Containers<'_> {}

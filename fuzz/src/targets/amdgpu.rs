@@ -63,7 +63,7 @@ pub fn capture(data: &[u8]) {
         printer.describe(rdf);
         events.extend(rdf.loader_events().into_iter().flatten());
     }
-    if let Ok(index) = AddressIndex::parse(data, limits()) {
+    if let Ok(index) = AddressIndex::parse_with_limits(data, limits()) {
         for event in events.iter().take(16) {
             printer.describe(index.resolve(event.base_address, Some(event.timestamp)));
             _ = index.find(event.base_address.wrapping_add(256));

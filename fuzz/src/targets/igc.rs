@@ -10,7 +10,11 @@ pub fn visa(data: &[u8]) {
     let printer = Printer::for_input(data);
     for object in map.objects() {
         printer.describe(object);
-        _ = (map.find(object.name()), object.subroutine_start(0), object.gen_to_size().count());
+        _ = (
+            map.object_of(object.name()),
+            object.subroutine_start(0),
+            object.gen_to_size().count(),
+        );
         for (index, _) in object.visa_to_gen().take(16) {
             for range in object.ranges(index).take(4) {
                 let Some(position) = map.locate(range.start.into()) else { continue };
@@ -26,6 +30,6 @@ pub fn intel(data: &[u8]) {
     let Ok(binary) = Binary::parse(data) else { return };
     Printer::for_input(data).describe(&binary);
     _ = binary.target().map(|target| target.map(|target| target.to_string()));
-    _ = KernelMaps::new(&binary).map(|maps| maps.find("apply").is_ok());
+    _ = KernelMaps::new(&binary).map(|maps| maps.object_of("apply").is_ok());
     binary.kernels().into_iter().flatten().for_each(|kernel| _ = kernel.debug_elf());
 }

@@ -104,7 +104,7 @@ fn opencl_and_the_compilers_own_occupancy() {
         let data = compile("k.cl", OPENCL, &flags);
         assert_eq!(CodeObject::parse(&data).unwrap().version(), *version);
         let all = kernels(&data);
-        assert_eq!(all[0].reqd_workgroup_size(), Some([16, 8, 1]));
+        assert_eq!(all[0].required_workgroup_size(), Some([16, 8, 1]));
         let [pointer, picture, ..] = all[0].arguments().unwrap() else { panic!("two arguments") };
         assert!(pointer.name().unwrap() == "no" && pointer.is_const() && pointer.is_restrict());
         assert_eq!((picture.kind(), picture.access()), ("image".into(), Some("read_only".into())));

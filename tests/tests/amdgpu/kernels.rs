@@ -29,7 +29,7 @@ fn every_version_gives_the_same_kernels() {
 
         let tile = kernel(&data, "tile");
         assert_eq!((tile.lds_size(), tile.descriptor().unwrap().lds_size()), (Some(20000), 20000));
-        assert_eq!(tile.reqd_workgroup_size(), Some([64, 1, 1]));
+        assert_eq!(tile.required_workgroup_size(), Some([64, 1, 1]));
         assert_eq!(kernel(&data, "regs").vgpr_count(), Some(100), "{name}");
 
         let mixed = kernel(&data, "mixed");

@@ -146,7 +146,7 @@ fn every_field_equals_that_of_intels_decoder() {
             maps.attach(map).unwrap();
         }
         let owner = if calls == SUBROUTINES { "hash" } else { "stir" };
-        assert_eq!(maps.find("stir").unwrap().name(), owner);
+        assert_eq!(maps.object_of("stir").unwrap().name(), owner);
     }
 }
 
@@ -198,5 +198,5 @@ fn a_kernel_has_the_resources_that_its_source_asks_for() {
     let program = fs::read(&with_extension(folder.path(), "bin")[0]).unwrap();
     let tile = &Binary::parse(&program).unwrap().kernels().unwrap()[0];
     assert_eq!((tile.simd_size(), tile.slm_size()), (Some(16), Some(512)));
-    assert_eq!(tile.required_work_group_size(), Some([16, 2, 1]));
+    assert_eq!(tile.required_workgroup_size(), Some([16, 2, 1]));
 }

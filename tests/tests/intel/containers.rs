@@ -77,7 +77,7 @@ fn scratch_leaves_out_private_memory_that_is_global() {
     let bytes = sample("calls-dg2-2.40.zebin");
     let hash = &Binary::parse(&bytes).unwrap().kernels().unwrap()[0];
     assert_eq!((hash.scratch_size(), hash.slm_size()), (Some(1024), Some(0)));
-    assert_eq!(hash.required_work_group_size(), None);
+    assert_eq!(hash.required_workgroup_size(), None);
 }
 
 #[test]
@@ -123,7 +123,7 @@ fn an_embedded_blob_may_be_padded_and_rules_out_lines() {
         let binary = Binary::parse(&bytes).unwrap();
         assert_eq!(binary.kernels().unwrap()[0].debug_elf(), Ok(None));
         let maps = KernelMaps::new(&binary).unwrap();
-        assert_eq!(&maps.of_kernel("apply").unwrap().stored().objects, objects);
+        assert_eq!(&maps.map_of("apply").unwrap().stored().objects, objects);
     }
     let bytes = with_embedded_blob(&[&blob[..], &[1]].concat());
     let error = Binary::parse(&bytes).unwrap().kernels().unwrap()[0].visa_map().unwrap_err();
@@ -141,9 +141,9 @@ fn a_blob_attaches_only_to_its_kernel() {
     assert!(maps.is_empty());
 
     maps.attach(VisaMap::parse(&own).unwrap()).unwrap();
-    assert_eq!(maps.find("poly").unwrap().name(), "apply");
-    assert!(maps.of_kernel("fill").is_none());
-    let error = maps.find("fill").unwrap_err();
+    assert_eq!(maps.object_of("poly").unwrap().name(), "apply");
+    assert!(maps.map_of("fill").is_none());
+    let error = maps.object_of("fill").unwrap_err();
     assert!(error.to_string().contains("no blob is attached to this kernel: fill"), "{error}");
 }
 
@@ -166,9 +166,9 @@ fn a_function_comes_before_a_subroutine_until_its_blob_is_replaced() {
     apply.subroutines.push(Subroutine::new("shared", 1, 2));
     maps.attach(map(vec![apply])).unwrap();
     maps.attach(map(vec![Object::new("fill", 0), Object::new("shared", 64)])).unwrap();
-    assert_eq!(maps.find("shared").unwrap().name(), "shared");
-    assert!(maps.find("share").is_err());
+    assert_eq!(maps.object_of("shared").unwrap().name(), "shared");
+    assert!(maps.object_of("share").is_err());
 
     maps.attach(map(vec![Object::new("fill", 0)])).unwrap();
-    assert_eq!(maps.find("shared").unwrap().name(), "apply");
+    assert_eq!(maps.object_of("shared").unwrap().name(), "apply");
 }

@@ -176,8 +176,7 @@ proptest! {
         for name in NAMES.iter().map(|&name| Name::from(name)) {
             let exact = objects.iter().find(|object| object.name == name);
             let owner = objects.iter().find(|o| o.subroutines.iter().any(|s| s.name == name));
-            prop_assert_eq!(map.object(name).ok().map(|object| object.stored()), exact);
-            prop_assert_eq!(map.find(name).ok().map(|object| object.stored()), exact.or(owner));
+            prop_assert_eq!(map.object_of(name).ok().map(|object| object.stored()), exact.or(owner));
         }
     }
 

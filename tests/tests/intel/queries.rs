@@ -25,7 +25,7 @@ fn functions_are_found_though_not_stored_in_address_order() {
     for (offset, name) in [(583, "hash"), (584, "rot_3"), (968, "rounds"), (1928, "stir")] {
         assert_eq!(map.locate(offset).unwrap().object().name(), name);
     }
-    let end = map.object("stir").unwrap().extent().end;
+    let end = map.object_of("stir").unwrap().extent().end;
     assert!(map.locate(end.into()).is_none());
     assert!(map.locate(1 << 32).is_none());
 }
@@ -43,9 +43,8 @@ fn a_prologue_has_an_object_and_no_index() {
 fn an_unknown_name_is_an_error_even_with_one_object() {
     let bytes = sample("poly-tgllp-12504.apply.visadbg");
     let map = VisaMap::parse(&bytes).unwrap();
-    assert_eq!(map.find("poly").unwrap().name(), "apply");
-    assert_eq!(map.object("poly").unwrap_err().kind(), ErrorKind::NotFound);
-    assert_eq!(map.find("pol").unwrap_err().kind(), ErrorKind::NotFound);
+    assert_eq!(map.object_of("poly").unwrap().name(), "apply");
+    assert_eq!(map.object_of("pol").unwrap_err().kind(), ErrorKind::NotFound);
     assert_eq!(map.locate(0).unwrap().variable("V0").unwrap_err().kind(), ErrorKind::NotFound);
 }
 
@@ -53,7 +52,7 @@ fn an_unknown_name_is_an_error_even_with_one_object() {
 fn a_variable_has_a_place_only_while_it_is_live() {
     let bytes = sample("calls-tgllp-12504.hash.visadbg");
     let map = VisaMap::parse(&bytes).unwrap();
-    let kernel = map.object("hash").unwrap();
+    let kernel = map.object_of("hash").unwrap();
     let v34_at = |index| {
         let offset = kernel.ranges(index).next().unwrap().start;
         map.locate(offset.into()).unwrap().variable("V34").unwrap().map(|at| at.to_string())

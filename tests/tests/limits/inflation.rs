@@ -7,7 +7,7 @@ use elfkit_core::abi::{
 use elfkit_core::{Cursor, Elf, ErrorKind, Limits};
 use elfkit_gpu::Input;
 use elfkit_gpu::symbolize::Symbolizer;
-use elfkit_llvm::stack_sizes::StackSizes;
+use elfkit_llvm::stack_sizes::StackSizeTable;
 
 use crate::memory::{MIB, assert_limited, within};
 use crate::raw::{RawElf, half_words, rdf, words, zstd_section, zstd_zeros};
@@ -47,7 +47,7 @@ fn a_bundle_past_the_limit_is_refused() {
 #[test]
 fn the_chunks_of_a_capture_count_together() {
     let data = rdf(9, false, &zstd_zeros(17, 8 << 10), 1 << 30);
-    assert_limited(MIB, PAST, || AddressIndex::parse(&data, Limits::default()));
+    assert_limited(MIB, PAST, || AddressIndex::parse(&data));
 }
 
 #[test]
@@ -94,7 +94,7 @@ fn a_stream_that_many_sections_share_is_inflated_once_for_the_symbolizer() {
 
 #[test]
 fn llvm_sections_inflate_to_64_times_the_file_and_16_mib() {
-    let decode = |data: &[u8]| Elf::parse(data)?.decode::<StackSizes>().map(drop);
+    let decode = |data: &[u8]| Elf::parse(data)?.decode::<StackSizeTable>().map(drop);
     let mut file = compressed(".stack_sizes", 1 << 20, &zstd_zeros(17, 8));
     assert_eq!(decode(&file.clone().finish()), Ok(()));
     file.share_last(1000);

@@ -7,7 +7,7 @@ use elfkit_core::abi::{EM_X86_64, SHT_ANDROID_RELA, SHT_PROGBITS};
 use elfkit_core::edit::Editor;
 use elfkit_core::write::{Builder, Contents, NewSection};
 use elfkit_core::yaml::Node;
-use elfkit_core::{Cursor, Elf, Format, Limits};
+use elfkit_core::{Cursor, Elf, Format};
 use elfkit_gen_debug::DebugInfo;
 use elfkit_gpu::{Archive, Input};
 use elfkit_llvm::offload::{Bundle, OffloadBinary};
@@ -93,7 +93,7 @@ fn an_index_takes_4_194_304_loads_of_shaders() {
     writer.write_code_objects(&[&object]).unwrap();
     writer.write_loader_events(&vec![load; (1 << 22) / 5 + 1]).unwrap();
     let data = writer.finish().unwrap();
-    assert_limited(768 * MIB, "more shaders", || AddressIndex::parse(&data, Limits::default()));
+    assert_limited(768 * MIB, "more shaders", || AddressIndex::parse(&data));
 }
 
 #[test]

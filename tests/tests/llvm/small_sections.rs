@@ -2,8 +2,8 @@
 
 use elfkit_core::abi::{EM_X86_64, SectionType};
 use elfkit_core::{Elf, ErrorKind};
-use elfkit_llvm::linker_input::{DependentLibraries, LinkerOptions};
-use elfkit_llvm::stack_sizes::StackSizes;
+use elfkit_llvm::linker_input::{DependentLibraries, LinkerOptionTable};
+use elfkit_llvm::stack_sizes::StackSizeTable;
 
 use crate::common::sample;
 
@@ -21,7 +21,7 @@ fn stack_sizes_find_their_functions() {
         ("linked.elf", [0x20104, 0x20108, 0x2011c, 0x2012c], [0, 208, 32, 70008]),
     ] {
         let data = sample(&format!("frames-{name}"));
-        let table: StackSizes<'_> = Elf::parse(&data).unwrap().decode().unwrap().unwrap();
+        let table: StackSizeTable<'_> = Elf::parse(&data).unwrap().decode().unwrap().unwrap();
         let frames: Vec<_> = table.iter().map(Result::unwrap).collect();
         let names: Vec<_> = frames.iter().map(|f| f.function.unwrap().name().unwrap()).collect();
         assert_eq!(names, ["leaf", "medium", "small", "large"], "{name}");
@@ -33,7 +33,7 @@ fn stack_sizes_find_their_functions() {
 #[test]
 fn stack_sizes_stop_at_a_cut_record() {
     let data = sample("bad-stack.elf");
-    let table: StackSizes<'_> = Elf::parse(&data).unwrap().decode().unwrap().unwrap();
+    let table: StackSizeTable<'_> = Elf::parse(&data).unwrap().decode().unwrap().unwrap();
     let outcomes: Vec<_> = table.iter().map(|frame| frame.err().map(|e| e.kind())).collect();
     assert_eq!(outcomes, [None, None, None, Some(ErrorKind::Truncated)]);
 }
@@ -44,7 +44,7 @@ fn libraries_and_options_keep_their_order() {
     let elf = Elf::parse(&data).unwrap();
     let libraries: DependentLibraries<'_> = elf.decode().unwrap().unwrap();
     assert_eq!(libraries.iter().collect::<Vec<_>>(), ["m", "libextra.a"]);
-    let options: LinkerOptions<'_> = elf.decode().unwrap().unwrap();
+    let options: LinkerOptionTable<'_> = elf.decode().unwrap().unwrap();
     let options: Vec<_> = options.iter().map(|o| format!("{}={}", o.key, o.value)).collect();
     assert_eq!(options, ["lib=zed", "lib=second"]);
 }
@@ -54,7 +54,7 @@ fn cut_strings_are_refused() {
     let (libraries, options) = (sample("bad-deplibs.o"), sample("bad-options.o"));
     let error = Elf::parse(&libraries).unwrap().decode::<DependentLibraries<'_>>().unwrap_err();
     assert!(error.to_string().contains("no final NUL"), "{error}");
-    let error = Elf::parse(&options).unwrap().decode::<LinkerOptions<'_>>().unwrap_err();
+    let error = Elf::parse(&options).unwrap().decode::<LinkerOptionTable<'_>>().unwrap_err();
     assert!(error.to_string().contains("no value"), "{error}");
 }
 

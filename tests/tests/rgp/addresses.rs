@@ -3,7 +3,6 @@
 use elfkit_amdgpu::capture::{AddressIndex, EVENT_LOAD, EVENT_UNLOAD, EventType, LoaderEvent};
 use elfkit_amdgpu::pal::{ApiStage, HardwareStage};
 use elfkit_amdgpu::rgp::Record;
-use elfkit_core::Limits;
 use elfkit_tests::{fixture, seeded};
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -13,7 +12,7 @@ use crate::records::shader;
 use crate::sample;
 
 fn index_of(bytes: &[u8]) -> AddressIndex {
-    AddressIndex::parse(bytes, Limits::default()).unwrap()
+    AddressIndex::parse(bytes).unwrap()
 }
 
 #[test]

@@ -4,7 +4,7 @@ use elfkit_amdgpu::capture::{AddressIndex, Capture, Rdf};
 use elfkit_amdgpu::pal::Metadata;
 use elfkit_amdgpu::rgp::Record;
 use elfkit_core::sink::{Describe, Key, Shape, Sink, Value};
-use elfkit_core::{Elf, ErrorKind, Limits};
+use elfkit_core::{Elf, ErrorKind};
 use elfkit_tests::{mutated_fixtures, seeded};
 use proptest::prelude::*;
 use proptest::sample::Index;
@@ -22,7 +22,7 @@ fn a_broken_chunk_is_located_and_spares_those_before_it() {
         let error = capture.chunks().last().unwrap().unwrap_err();
         assert_eq!((error.kind(), error.offset()), (kind, Some(offset)));
         assert_eq!(capture.asic().unwrap().unwrap().gpu_name.unwrap(), "NAVI21");
-        assert_eq!(AddressIndex::parse(&bytes, Limits::default()).unwrap().errors(), [error]);
+        assert_eq!(AddressIndex::parse(&bytes).unwrap().errors(), [error]);
     }
 }
 
@@ -69,7 +69,7 @@ fn describe(value: Option<impl Describe>) {
 fn read_everything(bytes: &[u8]) {
     describe(Capture::parse(bytes).ok());
     describe(Rdf::parse(bytes).ok());
-    if let Ok(index) = AddressIndex::parse(bytes, Limits::default()) {
+    if let Ok(index) = AddressIndex::parse(bytes) {
         describe(Some(index.resolve(0x8000_0001_0004, None)));
     }
     let Ok(elf) = Elf::parse(bytes) else { return };

@@ -70,7 +70,7 @@ fn tables_and_addresses() {
             Some(PsoCorrelation::new(0x99, [1, 2], "blur"))
         );
 
-        let index = AddressIndex::parse(&bytes, Limits::default()).unwrap();
+        let index = AddressIndex::parse(&bytes).unwrap();
         let place = index.find_at(0x4004, 19).unwrap();
         assert_eq!((place.pipeline_name(), place.offset()), (Some("blur".into()), 4));
         assert!(index.find(0x4004).is_none());
@@ -85,7 +85,7 @@ fn the_limit_covers_all_chunks_of_a_table_together() {
     assert_eq!(events(80).unwrap().len(), 2);
     assert_eq!(events(79).unwrap_err().kind(), ErrorKind::LimitExceeded);
     assert_eq!(
-        AddressIndex::parse(&bytes, limits(80)).unwrap_err().kind(),
+        AddressIndex::parse_with_limits(&bytes, limits(80)).unwrap_err().kind(),
         ErrorKind::LimitExceeded
     );
 }

@@ -33,8 +33,8 @@ impl<'a> Metadata<'a> {
     /// Reads the contents of one metadata note of V3 or later.
     ///
     /// `elf.decode::<Metadata>()` reads and merges those of a file, of any version.
-    pub fn parse(bytes: &'a [u8]) -> elfkit_core::Result<Self> {
-        Self::from_msgpack(Cursor::new(bytes, "AMDGPU metadata"))
+    pub fn parse(data: &'a [u8]) -> elfkit_core::Result<Self> {
+        Self::from_msgpack(Cursor::new(data, "AMDGPU metadata"))
     }
 
     pub(super) fn from_msgpack(cursor: Cursor<'a>) -> elfkit_core::Result<Self> {
@@ -70,7 +70,7 @@ fn read_kernel<'a>(reader: &mut Reader<'a>, kernel: &mut KernelMetadata<'a>) -> 
         b".max_flat_workgroup_size" => kernel.max_workgroup_size = Some(reader.integer()?),
         b".name" => name = Some(reader.text()?),
         b".private_segment_fixed_size" => kernel.scratch_size = Some(reader.integer()?),
-        b".reqd_workgroup_size" => kernel.reqd_workgroup_size = Some(reader.integers()?),
+        b".reqd_workgroup_size" => kernel.required_workgroup_size = Some(reader.integers()?),
         b".sgpr_count" => kernel.sgpr_count = Some(reader.integer()?),
         b".sgpr_spill_count" => kernel.sgpr_spill_count = Some(reader.integer()?),
         b".symbol" => kernel.symbol = Some(reader.text()?.into()),

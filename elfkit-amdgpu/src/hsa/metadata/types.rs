@@ -63,7 +63,7 @@ pub struct KernelMetadata<'a> {
     pub(super) sgpr_spill_count: Option<u64>,
     pub(super) vgpr_spill_count: Option<u64>,
     pub(super) max_workgroup_size: Option<u64>,
-    pub(super) reqd_workgroup_size: Option<[u64; 3]>,
+    pub(super) required_workgroup_size: Option<[u64; 3]>,
     pub(super) workgroup_size_hint: Option<[u64; 3]>,
     pub(super) wgp_mode: Option<bool>,
     pub(super) uniform_workgroup_size: Option<bool>,
@@ -180,8 +180,8 @@ impl<'a> KernelMetadata<'a> {
 
     /// The only work-group size allowed, as x, y and z.
     #[inline]
-    pub fn reqd_workgroup_size(&self) -> Option<[u64; 3]> {
-        self.reqd_workgroup_size
+    pub fn required_workgroup_size(&self) -> Option<[u64; 3]> {
+        self.required_workgroup_size
     }
 
     /// The likely work-group size.

@@ -162,7 +162,7 @@ fn kernel(map: Map<'_>) -> Result<KernelMetadata<'static>> {
         sgpr_spill_count: code.count("NumSpilledSGPRs")?,
         vgpr_spill_count: code.count("NumSpilledVGPRs")?,
         max_workgroup_size: code.integer("MaxFlatWorkGroupSize")?,
-        reqd_workgroup_size: attributes.integers("ReqdWorkGroupSize")?,
+        required_workgroup_size: attributes.integers("ReqdWorkGroupSize")?,
         workgroup_size_hint: attributes.integers("WorkGroupSizeHint")?,
         ..KernelMetadata::default()
     })

@@ -2,6 +2,7 @@
 
 use alloc::borrow::Cow;
 use alloc::vec::Vec;
+use core::iter::FusedIterator;
 
 use elfkit_core::{Name, Result};
 
@@ -106,6 +107,7 @@ impl<'l> Iterator for NamedEdges<'l> {
 }
 
 impl ExactSizeIterator for NamedEdges<'_> {}
+impl FusedIterator for NamedEdges<'_> {}
 
 fn ordering_line<'a>(scanner: &mut Scanner<'a>) -> Result<Option<StoredEdge<'a>>> {
     let start = *scanner;

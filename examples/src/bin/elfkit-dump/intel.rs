@@ -81,7 +81,7 @@ impl IntelFlags {
         let answers: Vec<_> = (self.visa_index.iter())
             .filter_map(|query| {
                 let (name, index) = out.check(parse_query(query))?;
-                Some((name, out.check(maps.find(name))?, index))
+                Some((name, out.check(maps.object_of(name))?, index))
             })
             .collect();
         out.nest("visa_indices", Shape::Table, |out| {

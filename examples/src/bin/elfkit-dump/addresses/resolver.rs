@@ -60,7 +60,7 @@ impl Resolver {
             text.trim().parse().map_err(|_| format!("--at: `{text}` is not a decimal CPU time"))
         });
         let time = out.check(time.transpose())?;
-        let index = out.check(AddressIndex::parse(input.data, input.shared.limits))?;
+        let index = out.check(AddressIndex::parse_with_limits(input.data, input.shared.limits))?;
         index.errors().iter().for_each(|error| out.fail(error));
         Some(Self::Capture(Box::new(index), time))
     }
