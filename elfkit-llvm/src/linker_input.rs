@@ -9,7 +9,8 @@ use elfkit_core::sink::{Describe, Sink};
 use elfkit_core::{Cursor, Elf, Name, Result};
 
 use crate::abi::{self, SHT_LLVM_DEPENDENT_LIBRARIES, SHT_LLVM_LINKER_OPTIONS};
-use crate::sections::{OverlapGuard, has_section};
+use crate::budget::Budget;
+use crate::sections::has_section;
 
 /// The strings of all sections of one type, which have been checked.
 #[derive(Clone, Copy, Debug)]
@@ -26,10 +27,10 @@ impl<'a> StringSections<'a> {
         read_entry: fn(&mut Cursor<'a>) -> Result<()>,
     ) -> Result<Option<Self>> {
         let sections = elf.sections()?;
-        let mut guard = OverlapGuard::new(elf);
+        let mut room = Budget::for_sections(elf);
         let mut found = None;
         for section in sections.iter().filter(|section| section.section_type() == section_type) {
-            let mut cursor = guard.admit(&section, structure)?;
+            let mut cursor = room.admit(&section, structure)?;
             while !cursor.is_empty() {
                 read_entry(&mut cursor)?;
             }

@@ -32,7 +32,8 @@ use elfkit_core::{plugin::Remap, write::IndexMap};
 pub use write::NewAddrsig;
 
 use crate::abi::SHT_LLVM_ADDRSIG;
-use crate::sections::{OverlapGuard, has_section};
+use crate::budget::Budget;
+use crate::sections::has_section;
 
 const WHAT: &str = "address-significance table";
 const STALE_KEY: &str = "addrsig_stale";
@@ -93,10 +94,10 @@ impl<'a> IntoIterator for &Addrsig<'a> {
 impl<'a> Decode<'a> for Addrsig<'a> {
     fn decode(elf: &Elf<'a>) -> Result<Option<Self>> {
         let sections = elf.sections()?;
-        let mut guard = OverlapGuard::new(elf);
+        let mut room = Budget::for_sections(elf);
         let mut found = None;
         for section in sections.iter().filter(is_addrsig) {
-            guard.admit(&section, WHAT)?;
+            room.admit(&section, WHAT)?;
             found.get_or_insert(Self { sections, is_stale: false }).is_stale |= section.link() == 0;
         }
         Ok(found)

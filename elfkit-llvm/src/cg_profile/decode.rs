@@ -8,7 +8,7 @@ use elfkit_core::plugin::Decode;
 use elfkit_core::read::{Relocations, Section, Symbol, SymbolTable};
 use elfkit_core::{Cursor, Elf, Error, ErrorKind, Result};
 
-use super::edge::{Edge, Endpoint, NameAllowance, shown_name};
+use super::edge::{Edge, Endpoint, name_limit, shown_name};
 use crate::abi::{SHT_LLVM_CALL_GRAPH_PROFILE, SHT_LLVM_CALL_GRAPH_PROFILE_V0};
 use crate::relocated::RelocatedSection;
 
@@ -119,8 +119,8 @@ impl<'a> CallGraphProfile<'a> {
     /// The edges by name. A stale profile is an error.
     pub fn named_edges(&self) -> Result<Vec<Edge<Endpoint<'a>>>> {
         self.check_fresh()?;
-        let mut names = NameAllowance::new();
-        self.iter().map(|edge| names.admit(edge.try_map(|index| self.endpoint(index))?)).collect()
+        let mut admit = name_limit();
+        self.iter().map(|edge| admit(edge.try_map(|index| self.endpoint(index))?)).collect()
     }
 
     pub(super) fn endpoint(&self, index: u32) -> Result<Endpoint<'a>> {

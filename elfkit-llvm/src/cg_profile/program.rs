@@ -11,6 +11,7 @@ use hashbrown::{HashMap, HashSet};
 
 use super::decode::CallGraphProfile;
 use super::edge::shown_name;
+use crate::budget::Budget;
 
 /// How many times its own size the names of an object may add up to. Names can share bytes.
 const MOST_NAME_BYTES_PER_BYTE: usize = 64;
@@ -57,17 +58,23 @@ impl<'a> Program<'a> {
             return Err(Error::new(ErrorKind::WrongFormat, "ELF file", problem));
         }
         let (sections, symbols) = (elf.sections()?, elf.symbols()?);
-        let mut budget = NameBudget(elf.data().len().saturating_mul(MOST_NAME_BYTES_PER_BYTE));
-        let names = symbols.iter().map(|symbol| budget.spend(shown_name(&symbol)?));
+        let mut budget = Budget(elf.data().len().saturating_mul(MOST_NAME_BYTES_PER_BYTE));
+        let mut counted = |name: Name<'a>| {
+            budget.spend(name.as_bytes().len()).map(|()| name).ok_or_else(|| {
+                let problem = "add up to more than 64 times the size of the file";
+                Error::new(ErrorKind::LimitExceeded, "symbol and section names", problem)
+            })
+        };
+        let names = symbols.iter().map(|symbol| counted(shown_name(&symbol)?));
         let names = names.collect::<Result<_>>()?;
         let mut groups = Vec::new();
-        let mut guard = crate::sections::OverlapGuard::new(elf);
+        let mut room = Budget::for_sections(elf);
         for section in sections {
-            budget.spend(section.name()?)?;
+            counted(section.name()?)?;
             if let Some(group) = section.group()?.filter(|group| group.flags().contains(GRP_COMDAT))
             {
-                guard.admit(&section, "section group")?;
-                groups.push((budget.spend(group.signature(&symbols)?)?, group));
+                room.admit(&section, "section group")?;
+                groups.push((counted(group.signature(&symbols)?)?, group));
             }
         }
 
@@ -119,17 +126,5 @@ impl<'a> Object<'a> {
 
     pub(super) fn blame(&self, error: Error) -> Error {
         error.with_detail(format_args!("in {}", self.label))
-    }
-}
-
-struct NameBudget(usize);
-
-impl NameBudget {
-    fn spend<'a>(&mut self, name: Name<'a>) -> Result<Name<'a>> {
-        self.0 = self.0.checked_sub(name.as_bytes().len()).ok_or_else(|| {
-            let problem = "add up to more than 64 times the size of the file";
-            Error::new(ErrorKind::LimitExceeded, "symbol and section names", problem)
-        })?;
-        Ok(name)
     }
 }

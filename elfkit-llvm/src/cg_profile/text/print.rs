@@ -7,7 +7,7 @@ use elfkit_core::{Error, ErrorKind, Name, Result};
 use hashbrown::HashMap;
 
 use super::scanner::{KEYWORD, is_name_byte};
-use crate::cg_profile::edge::{Edge, Endpoint, NameAllowance};
+use crate::cg_profile::edge::{Edge, Endpoint, name_limit};
 
 /// A text form of edges, for another tool to read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -31,8 +31,8 @@ impl TextFormat {
         self,
         edges: impl IntoIterator<Item = Edge<impl Into<Endpoint<'a>>>>,
     ) -> Result<String> {
-        let mut names = NameAllowance::new();
-        let edges = edges.into_iter().map(|edge| names.admit(edge.map(Into::into)));
+        let mut admit = name_limit();
+        let edges = edges.into_iter().map(|edge| admit(edge.map(Into::into)));
         match self {
             Self::OrderingFile => lines(edges, ordering_line),
             Self::Directives => lines(edges, directive),
