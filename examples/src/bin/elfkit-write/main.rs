@@ -4,6 +4,7 @@ mod cg_profile;
 mod edit;
 mod extract;
 mod failure;
+mod hex;
 mod rgp;
 
 use std::process::ExitCode;

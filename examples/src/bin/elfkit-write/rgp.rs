@@ -9,6 +9,7 @@ use elfkit_tools::{read_text, write_file};
 use serde_json::Value;
 
 use crate::failure::{Failure, InFile};
+use crate::hex;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Rgp {
@@ -89,18 +90,12 @@ fn read_shader<'a>(
         shader.stack_size = object.integer("stack_size")?;
     }
     if let Some(bytes) =
-        object.optional("code", "pairs of hex digits", |hex| from_hex(hex.as_str()?))?
+        object.optional("code", "pairs of hex digits", |text| hex::parse(text.as_str()?))?
     {
         *code = bytes;
         shader.code = Some(code);
     }
     Ok(shader)
-}
-
-fn from_hex(text: &str) -> Option<Vec<u8>> {
-    let (pairs, []) = text.as_bytes().as_chunks() else { return None };
-    let digit = |byte| char::from(byte).to_digit(16).map(|digit| digit as u8);
-    pairs.iter().map(|&[high, low]| Some(digit(high)? << 4 | digit(low)?)).collect()
 }
 
 /// A JSON object, and what messages call it. A null counts as absent.

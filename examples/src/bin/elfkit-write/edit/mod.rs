@@ -107,7 +107,11 @@ impl Edit {
         })?;
         each("set-symbol", &self.set_symbol, |argument| {
             let (name, hex) = syntax::pair(argument)?;
-            Ok(editor.patch_symbol(name, &syntax::hex(hex)?)?)
+            Ok(editor.patch_symbol(
+                name,
+                &crate::hex::parse(hex)
+                    .ok_or("expected two hex digits for each byte, in file order and without 0x")?,
+            )?)
         })?;
 
         for section in removed {

@@ -14,17 +14,6 @@ pub(super) fn pair(argument: &str) -> Result<(&str, &str), &'static str> {
     sides.ok_or("expected a name, = and a value")
 }
 
-/// Pairs of hex digits, with any blanks between the pairs.
-pub(super) fn hex(text: &str) -> Result<Vec<u8>, &'static str> {
-    let byte = |pair: &[u8]| {
-        let digit = |at: usize| char::from(*pair.get(at)?).to_digit(16);
-        u8::try_from(digit(0)? << 4 | digit(1)?).ok()
-    };
-    let pairs = text.split_whitespace().flat_map(|word| word.as_bytes().chunks(2));
-    let bytes = pairs.map(byte).collect::<Option<_>>();
-    bytes.ok_or("expected two hex digits for each byte, in file order and without 0x")
-}
-
 /// A number as C writes it.
 fn number(text: &str) -> Result<u64, String> {
     let digits = text.trim().to_ascii_lowercase();
