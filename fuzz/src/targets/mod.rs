@@ -1,6 +1,7 @@
 //! One function for each fuzz target. Each takes any bytes, and panics only on a defect.
 
 mod amdgpu;
+mod depth;
 mod edit;
 mod gpu;
 mod igc;

@@ -1,26 +1,13 @@
 //! Sinks that check what is printed, and the limits that the targets pass.
 
-use elfkit_core::sink::{Describe, JsonSink, Key, Shape, Sink, TextSink, Value};
+use elfkit_core::sink::{Describe, JsonSink, Sink, TextSink};
 use elfkit_core::{Limits, Result};
+
+use super::depth::assert_balanced;
 
 /// The default allows more than the fuzzer's cap on memory.
 pub(super) fn limits() -> Limits {
     Limits::default().with_max_inflated_size(1 << 20)
-}
-
-/// Counts the containers that are open.
-struct Depth(usize);
-
-impl Sink for Depth {
-    fn open(&mut self, _: Key<'_>, _: Shape) {
-        self.0 += 1;
-    }
-
-    fn close(&mut self) {
-        self.0 -= 1;
-    }
-
-    fn value(&mut self, _: Key<'_>, _: Value<'_>) {}
 }
 
 /// Where a target's descriptions go.
@@ -59,11 +46,7 @@ impl Printer {
                 into(&mut json);
                 String::from_utf8(json.finish().unwrap()).unwrap();
             }
-            Self::Silent => {
-                let mut depth = Depth(0);
-                into(&mut depth);
-                assert_eq!(depth.0, 0);
-            }
+            Self::Silent => assert_balanced(false, into),
         }
     }
 

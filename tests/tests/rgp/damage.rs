@@ -3,12 +3,13 @@
 use elfkit_amdgpu::capture::{AddressIndex, Capture, Rdf};
 use elfkit_amdgpu::pal::Metadata;
 use elfkit_amdgpu::rgp::Record;
-use elfkit_core::sink::{Describe, Key, Shape, Sink, Value};
+use elfkit_core::sink::Describe;
 use elfkit_core::{Elf, ErrorKind};
 use elfkit_tests::{mutated_fixtures, seeded};
 use proptest::prelude::*;
 use proptest::sample::Index;
 
+use crate::depth::assert_balanced;
 use crate::sample;
 
 #[test]
@@ -39,30 +40,9 @@ fn records_must_fit_their_chunk() {
     }
 }
 
-/// Counts the containers that are open.
-struct Depth(usize, bool);
-
-impl Sink for Depth {
-    fn open(&mut self, _: Key<'_>, _: Shape) {
-        self.0 += 1;
-    }
-
-    fn close(&mut self) {
-        self.0 -= 1;
-    }
-
-    fn value(&mut self, _: Key<'_>, _: Value<'_>) {}
-
-    fn is_brief(&self) -> bool {
-        self.1
-    }
-}
-
 fn describe(value: Option<impl Describe>) {
     for is_brief in [false, true] {
-        let mut depth = Depth(0, is_brief);
-        let _ = value.as_ref().map(|value| value.describe(&mut depth));
-        assert_eq!(depth.0, 0);
+        assert_balanced(is_brief, |out| _ = value.as_ref().map(|value| value.describe(out)));
     }
 }
 

@@ -3,6 +3,8 @@
 mod addresses;
 mod captures;
 mod damage;
+#[path = "../../../fuzz/src/targets/depth.rs"]
+mod depth;
 mod metadata;
 mod rdf;
 mod records;
