@@ -486,6 +486,8 @@ elfkit_status elfkit_kernels_new(const void *image, size_t size, struct elfkit_k
 size_t elfkit_kernels_count(const struct elfkit_kernels *kernels);
 
 // Gives a kernel. Its name lasts as long as `kernels`.
+//
+// A damaged kernel gives the status and message of its damage. The others can still be read.
 elfkit_status elfkit_kernels_kernel(const struct elfkit_kernels *kernels,
                                     size_t index,
                                     struct elfkit_kernel *out);

@@ -32,6 +32,7 @@ fn run() -> Result<(), Box<dyn Error>> {
 }
 
 fn print_launch(kernel: &Kernel<'_>) -> elfkit_core::Result<()> {
+    kernel.error().cloned().map_or(Ok(()), Err)?;
     println!("  {}", kernel.name());
     match (kernel.openmp()?, kernel.required_workgroup_size(), kernel.max_workgroup_size()) {
         (Some(openmp), ..) => {

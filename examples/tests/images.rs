@@ -30,6 +30,16 @@ fn refusal(command: &mut Command) -> String {
     String::from_utf8(output.stderr).unwrap()
 }
 
+/// A copy of a fixture in which the first `old` is overwritten with `new`.
+fn edited(name: &str, old: &[u8], new: &[u8]) -> tempfile::NamedTempFile {
+    let mut data = fixture(name);
+    let place = data.windows(old.len()).position(|bytes| bytes == old).unwrap();
+    data[place..][..new.len()].copy_from_slice(new);
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, data).unwrap();
+    file
+}
+
 fn extract(input: &Path, folder: &Path) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_elfkit-write"));
     command.arg("extract").arg(input).arg("-o").arg(folder);
@@ -87,6 +97,27 @@ fn damage_that_several_parts_meet_is_reported_once() {
     let output = dump("--json ../elf/cut-section-headers.so").output().unwrap();
     let found: Value = serde_json::from_slice(&output.stdout).unwrap();
     assert_eq!(found["summary"]["build_id"], "d9266438730b46e9b6c0dc9fae3412b31c3aae69");
+}
+
+#[test]
+fn a_damaged_kernel_is_reported_and_the_rest_are_listed() {
+    // The value and size of `handmade.kd`.
+    let entry = |size: u64| [0x280, size].map(u64::to_le_bytes).concat();
+    for (name, old, new, word) in [
+        ("offload/no-metadata.co", &entry(64)[..], &entry(32)[..], "handmade"),
+        ("gen/poly-bmg-2.40.zebin", b"name:            apply", b"name:            apple", "apple"),
+    ] {
+        let file = edited(name, old, new);
+        for flags in ["", "-a", "--kernels"] {
+            assert!(refusal(dump(flags).arg(file.path())).contains(word), "{name} {flags}");
+        }
+        let output = dump("--json --kernels").arg(file.path()).output().unwrap();
+        let found: Value = serde_json::from_slice(&output.stdout).unwrap();
+        let sound = record(&format!("--kernels ../{name}"));
+        let [found, sound] = [&found, &sound].map(|all| all["kernels"].as_array().unwrap());
+        assert_eq!(found.len(), sound.len());
+        assert_eq!(found.iter().filter(|kernel| !sound.contains(kernel)).count(), 1);
+    }
 }
 
 #[test]

@@ -71,6 +71,8 @@ impl<'a> CodeObject<'a> {
     }
 
     /// Every kernel that has metadata or a descriptor, sorted by name.
+    ///
+    /// One whose descriptor is damaged is listed too, with its [`error`](Kernel::error).
     pub fn kernels(&self) -> Result<Vec<Kernel<'a>>> {
         let processor = self.processor()?;
         let symbols = KernelSymbols::index(&self.elf)?;
@@ -89,10 +91,8 @@ impl<'a> CodeObject<'a> {
 
         let sources = described.into_iter().map(Source::Metadata);
         let sources = sources.chain(bare.into_iter().map(Source::Symbol));
-        let mut kernels = Vec::with_capacity(sources.size_hint().0);
-        for source in sources {
-            kernels.push(Kernel::new(source, &self.elf, &symbols, processor)?);
-        }
+        let mut kernels: Vec<_> =
+            sources.map(|source| Kernel::new(source, &self.elf, &symbols, processor)).collect();
         kernels.sort_by(|one, other| one.name().cmp(&other.name()));
         Ok(kernels)
     }

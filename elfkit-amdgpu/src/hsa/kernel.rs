@@ -3,7 +3,7 @@
 use elfkit_core::abi::STT_AMDGPU_HSA_KERNEL;
 use elfkit_core::read::Symbol;
 use elfkit_core::sink::{Describe, Sink, Value};
-use elfkit_core::{Elf, Name, Result};
+use elfkit_core::{Elf, Error, Name, Result};
 
 use super::descriptor::Descriptor;
 use super::metadata::{Argument, KernelMetadata};
@@ -38,7 +38,7 @@ pub struct Kernel<'a> {
     address: Option<u64>,
     code_size: Option<u64>,
     descriptor_address: Option<u64>,
-    descriptor: Option<Descriptor>,
+    descriptor: Result<Option<Descriptor>>,
     openmp: Result<Option<Settings>>,
 }
 
@@ -48,7 +48,7 @@ impl<'a> Kernel<'a> {
         elf: &Elf<'a>,
         symbols: &KernelSymbols<'a>,
         processor: Option<Processor>,
-    ) -> Result<Self> {
+    ) -> Self {
         let stem = match &source {
             Source::Metadata(metadata) => symbol_stem(metadata),
             Source::Symbol(name) => name,
@@ -59,15 +59,15 @@ impl<'a> Kernel<'a> {
             _ => (symbols.get(stem, Role::Code), 0),
         };
         let descriptor = header.map_or(Ok(None), |symbol| read_descriptor(elf, &symbol, processor));
-        Ok(Self {
+        Self {
             processor,
             address: code.and_then(|code| code.value().checked_add(skipped)),
             code_size: code.and_then(|code| code.size().checked_sub(skipped)),
             descriptor_address: header.map(|symbol| symbol.value()),
-            descriptor: descriptor.map_err(|error| error.with_detail(Name::new(stem)))?,
+            descriptor: descriptor.map_err(|error| error.with_detail(Name::new(stem))),
             openmp: Settings::gather(|global| symbols.get(stem, Role::OpenMp(global))),
             source,
-        })
+        }
     }
 
     /// The name, mangled and without `.kd`.
@@ -83,9 +83,18 @@ impl<'a> Kernel<'a> {
         if let Source::Metadata(metadata) = &self.source { Some(metadata) } else { None }
     }
 
-    /// Its descriptor.
-    pub fn descriptor(&self) -> Option<&Descriptor> {
-        self.descriptor.as_ref()
+    /// Its descriptor. If that is damaged, the other values come from the metadata alone.
+    pub fn descriptor(&self) -> Result<Option<&Descriptor>> {
+        self.descriptor.as_ref().map(Option::as_ref).map_err(Clone::clone)
+    }
+
+    fn sound_descriptor(&self) -> Option<&Descriptor> {
+        self.descriptor.as_ref().ok()?.as_ref()
+    }
+
+    /// Why some of its values are missing, if its descriptor is damaged.
+    pub fn error(&self) -> Option<&Error> {
+        self.descriptor.as_ref().err()
     }
 
     /// The address of the descriptor, which a dispatch packet names.
@@ -118,7 +127,9 @@ impl<'a> Kernel<'a> {
         from_metadata: fn(&KernelMetadata<'a>) -> Option<T>,
         from_descriptor: fn(&Descriptor) -> T,
     ) -> Option<T> {
-        self.metadata().and_then(from_metadata).or_else(|| self.descriptor().map(from_descriptor))
+        self.metadata()
+            .and_then(from_metadata)
+            .or_else(|| self.sound_descriptor().map(from_descriptor))
     }
 
     /// The vector registers used, AGPRs included.
@@ -199,8 +210,9 @@ impl<'a> Kernel<'a> {
     /// The occupancy of a launch with this many work-items and extra bytes of LDS in a work-group.
     pub fn occupancy_at(&self, workgroup_size: u64, dynamic_lds_size: u64) -> Option<Occupancy> {
         let metadata = self.metadata()?;
-        let allocated = self.descriptor().and_then(Descriptor::vgprs_allocated);
-        let wgp_mode = self.descriptor().and_then(Descriptor::wgp_mode).or(metadata.wgp_mode());
+        let allocated = self.sound_descriptor().and_then(Descriptor::vgprs_allocated);
+        let wgp_mode =
+            self.sound_descriptor().and_then(Descriptor::wgp_mode).or(metadata.wgp_mode());
         let demand = Demand {
             vgprs_used: metadata.vgpr_count().unwrap_or(0),
             vgprs_allocated: allocated.map(u64::from).or(metadata.vgpr_count())?,
@@ -263,7 +275,7 @@ impl Describe for Kernel<'_> {
             Some(args) => out.rows("args", args)?,
             None => out.field("args", Value::Null),
         }
-        match self.descriptor() {
+        match self.sound_descriptor() {
             Some(descriptor) => out.map("descriptor", |out| {
                 out.field("address", self.descriptor_address.map(Value::Hex));
                 descriptor.describe(out)

@@ -67,6 +67,15 @@ static void images(void) {
     FAILS(ELFKIT_WRONG_FORMAT, "contains images", elfkit_kernels_new(file, size, &kernels));
     free(file);
 
+    /* Cut inside the second of two kernels. */
+    ELFKIT_INIT(elfkit_kernel, kernel);
+    file = read_file("gen/calls-tgllp-12504.dbg", &size);
+    OK(elfkit_kernels_new(file, size - 100, &kernels));
+    OK(elfkit_kernels_kernel(kernels, 0, &kernel));
+    FAILS(ELFKIT_TRUNCATED, "offset", elfkit_kernels_kernel(kernels, 1, &kernel));
+    elfkit_kernels_free(kernels);
+    free(file);
+
     file = read_file("offload/bad-truncated.bin", &size);
     OK(elfkit_images_new(file, size, NULL, &walk));
     FAILS(ELFKIT_TRUNCATED, "offset", elfkit_images_next(walk, &image));

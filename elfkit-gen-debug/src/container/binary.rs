@@ -121,6 +121,8 @@ impl<'a> Binary<'a> {
     }
 
     /// The kernels, in stored order. A blob's kernel has only its name.
+    ///
+    /// Damage that affects one kernel alone is that kernel's [`error`](Kernel::error).
     pub fn kernels(&self) -> Result<Vec<Kernel<'a>>> {
         match self {
             Self::VisaDebug(map) => Ok(map.kernel_name().map(Kernel::new).into_iter().collect()),

@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use elfkit_core::{Cursor, ErrorKind, Result};
+use elfkit_core::{Cursor, ErrorKind, Name, Result};
 
 use super::kernel::{DebugParts, Kernel, padded_name};
 use super::target::Target;
@@ -45,19 +45,33 @@ impl<'a> ProgramDebugData<'a> {
     }
 
     /// The kernels in stored order. They have names and debug data, but no code.
+    ///
+    /// One that is cut short ends the list, with its [`error`](Kernel::error).
     pub fn kernels(&self) -> Result<Vec<Kernel<'a>>> {
         let mut cursor = self.kernels;
         let count = cursor.check_count(self.kernel_count.into(), KERNEL_HEADER_SIZE)?;
-        (0..count).map(|_| kernel(&mut cursor)).collect()
+        let mut kernels = Vec::new();
+        for _ in 0..count {
+            let mut name = Name::default();
+            let parts = read_kernel(&mut cursor, &mut name);
+            let error = parts.as_ref().err().cloned();
+            let is_last = error.is_some();
+            kernels.push(Kernel { error, debug: parts.map(Some), ..Kernel::new(name) });
+            if is_last {
+                break;
+            }
+        }
+        Ok(kernels)
     }
 }
 
-fn kernel<'a>(cursor: &mut Cursor<'a>) -> Result<Kernel<'a>> {
+/// Sets `name` even if what follows it is damaged.
+fn read_kernel<'a>(cursor: &mut Cursor<'a>, name: &mut Name<'a>) -> Result<DebugParts<'a>> {
     let [name_size, elf_size, blob_size] = words(cursor)?;
-    let name = padded_name(cursor, u64::from(name_size).next_multiple_of(4))?;
+    *name = padded_name(cursor, u64::from(name_size).next_multiple_of(4))?;
     let elf = cursor.take(elf_size.into(), "kernel's debug ELF")?.rest();
     let blob = cursor.take(blob_size.into(), "kernel's vISA debug info")?;
-    Ok(Kernel { debug: Ok(Some(DebugParts { elf, blob })), ..Kernel::new(name) })
+    Ok(DebugParts { elf, blob })
 }
 
 pub(super) fn after_magic(start: Cursor<'_>) -> Result<Cursor<'_>> {

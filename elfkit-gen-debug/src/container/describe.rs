@@ -27,8 +27,9 @@ impl Describe for Binary<'_> {
 impl<'a> Binary<'a> {
     /// Describes the file with the objects of `maps` in place of those that it embeds.
     pub fn describe_with(&self, maps: &KernelMaps<'_>, out: &mut dyn Sink) -> Result<()> {
-        self.describe_container(out)?;
-        objects(maps.iter().map(Ok), out)
+        let container = self.describe_container(out);
+        let damage = maps.errors().iter().cloned().map(Err);
+        container.and(objects(maps.iter().map(Ok).chain(damage), out))
     }
 
     /// Adds all but the objects, and returns the kernels that may embed a blob.
@@ -66,11 +67,12 @@ fn debug_data<'a>(
     let kernels = data.map(|data| data.kernels()).transpose()?.unwrap_or_default();
     out.table("kernels", |out| {
         kernels.iter().try_for_each(|kernel| {
-            let parts = kernel.debug.clone()?;
+            // `objects` reports the damage.
+            let parts = kernel.debug.clone().ok().flatten();
             out.row(|out| {
                 out.field("elf_size", parts.map(|parts| parts.elf.len()));
                 out.field("blob_size", parts.map(|parts| parts.blob.rest().len()));
-                out.field("name", Value::Symbol(kernel.name));
+                out.field("name", Value::Symbol(kernel.name()));
                 Ok(())
             })
         })

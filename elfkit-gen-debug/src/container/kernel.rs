@@ -1,8 +1,10 @@
 //! A kernel, whichever container it came from.
 
+use alloc::borrow::Cow;
+
 use elfkit_core::read::Section;
 use elfkit_core::sink::{Describe, Key, Sink, Value};
-use elfkit_core::{Cursor, Name, Result};
+use elfkit_core::{Cursor, Error, Name, Result};
 
 use crate::blob::records::DebugInfo;
 use crate::map::visa_map::VisaMap;
@@ -13,7 +15,8 @@ const MAX_BLOB_PADDING: usize = 3;
 /// A kernel. What its container does not hold is `None`.
 #[derive(Clone, Debug)]
 pub struct Kernel<'a> {
-    pub(super) name: Name<'a>,
+    /// Owned only if nothing but `.ze_info` has it.
+    pub(super) name: Cow<'a, [u8]>,
     pub(super) simd_size: Option<u32>,
     pub(super) grf_count: Option<u32>,
     pub(super) slm_size: Option<u32>,
@@ -21,6 +24,7 @@ pub struct Kernel<'a> {
     pub(super) required_workgroup_size: Option<[u32; 3]>,
     pub(super) code: Option<&'a [u8]>,
     pub(super) section: Option<Section<'a>>,
+    pub(super) error: Option<Error>,
     /// Damage to the debug data shows only to those who ask for it.
     pub(super) debug: Result<Option<DebugParts<'a>>>,
 }
@@ -35,7 +39,7 @@ pub(super) struct DebugParts<'a> {
 impl<'a> Kernel<'a> {
     pub(super) fn new(name: Name<'a>) -> Self {
         Self {
-            name,
+            name: name.as_bytes().into(),
             simd_size: None,
             grf_count: None,
             slm_size: None,
@@ -43,13 +47,21 @@ impl<'a> Kernel<'a> {
             required_workgroup_size: None,
             code: None,
             section: None,
+            error: None,
             debug: Ok(None),
         }
     }
 
     /// Its name.
-    pub fn name(&self) -> Name<'a> {
-        self.name
+    pub fn name(&self) -> Name<'_> {
+        Name::new(&self.name)
+    }
+
+    /// Why some of its values are missing, if its record is damaged.
+    ///
+    /// Debug data that lies apart from the record is checked only by the calls that read it.
+    pub fn error(&self) -> Option<&Error> {
+        self.error.as_ref()
     }
 
     /// The number of work-items in a hardware thread.
@@ -114,7 +126,7 @@ impl Describe for Kernel<'_> {
             None => out.field("reqd_workgroup_size", Value::Null),
         }
         out.field(Key::titled("code_size", "code"), self.code.map(<[u8]>::len));
-        out.field("name", Value::Symbol(self.name));
+        out.field("name", Value::Symbol(self.name()));
         Ok(())
     }
 }

@@ -1,9 +1,10 @@
 //! The blobs of all kernels of a program.
 
+use alloc::borrow::Cow;
 use alloc::collections::BTreeSet;
 use alloc::vec::Vec;
 
-use elfkit_core::{Name, Result};
+use elfkit_core::{Error, Name, Result};
 use hashbrown::HashMap;
 
 use super::binary::Binary;
@@ -14,8 +15,9 @@ use crate::map::visa_map::{VisaMap, not_found, unknown_name};
 #[derive(Clone, Debug)]
 pub struct KernelMaps<'a> {
     /// One for each kernel, in stored order.
-    maps: Vec<Option<VisaMap<'a>>>,
-    numbers: HashMap<&'a [u8], usize>,
+    maps: Vec<Result<Option<VisaMap<'a>>>>,
+    errors: Vec<Error>,
+    numbers: HashMap<Cow<'a, [u8]>, usize>,
     /// Every name in `maps`, sorted so that the first owner of a name is the best.
     owners: BTreeSet<Owner<'a>>,
 }
@@ -31,22 +33,38 @@ fn owners<'a>(number: usize, map: &VisaMap<'a>) -> impl Iterator<Item = Owner<'a
     })
 }
 
+fn sound<'m, 'a>(map: &'m Result<Option<VisaMap<'a>>>) -> Option<&'m VisaMap<'a>> {
+    map.as_ref().ok()?.as_ref()
+}
+
 impl<'a> KernelMaps<'a> {
     /// Starts with the blobs that `binary` holds, which for a current compiler's are none.
+    ///
+    /// A damaged blob or damaged debug data is left out, and reported by [`errors`](Self::errors).
     pub fn new(binary: &Binary<'a>) -> Result<Self> {
         let kernels = binary.kernels()?;
         let maps: Vec<_> = match binary {
-            Binary::VisaDebug(map) => alloc::vec![Some(map.clone())],
-            _ => kernels.iter().map(|kernel| kernel.visa_map()).collect::<Result<_>>()?,
+            Binary::VisaDebug(map) => alloc::vec![Ok(Some(map.clone()))],
+            _ => kernels.iter().map(|kernel| kernel.visa_map()).collect(),
         };
+        let mut errors: Vec<_> =
+            maps.iter().filter_map(|map| map.as_ref().err()).cloned().collect();
+        // Each kernel meets the same break in the debug data.
+        errors.dedup();
         // Backwards, so that the first of a name stays.
-        let numbered = kernels.iter().enumerate().rev();
-        let present = maps.iter().enumerate().filter_map(|(n, map)| Some((n, map.as_ref()?)));
+        let numbered = kernels.into_iter().enumerate().rev();
+        let present = maps.iter().enumerate().filter_map(|(n, map)| Some((n, sound(map)?)));
         Ok(Self {
             owners: present.flat_map(|(n, map)| owners(n, map)).collect(),
             maps,
-            numbers: numbered.map(|(n, kernel)| (kernel.name.as_bytes(), n)).collect(),
+            errors,
+            numbers: numbered.map(|(n, kernel)| (kernel.name, n)).collect(),
         })
+    }
+
+    /// The damage in the binary's own debug data.
+    pub fn errors(&self) -> &[Error] {
+        &self.errors
     }
 
     /// Gives `map` to the kernel that it names, in place of any that it had.
@@ -58,10 +76,11 @@ impl<'a> KernelMaps<'a> {
         let slot = number.and_then(|&number| Some((number, self.maps.get_mut(number)?)));
         let (number, slot) =
             slot.ok_or_else(|| not_found("it is for a kernel that this file lacks", name))?;
-        for replaced in slot.iter().flat_map(|old| owners(number, old)) {
+        for replaced in sound(slot).into_iter().flat_map(|old| owners(number, old)) {
             self.owners.remove(&replaced);
         }
-        self.owners.extend(owners(number, slot.insert(map)));
+        self.owners.extend(owners(number, &map));
+        *slot = Ok(Some(map));
         Ok(())
     }
 
@@ -71,12 +90,13 @@ impl<'a> KernelMaps<'a> {
     }
 
     pub(super) fn iter(&self) -> impl Iterator<Item = &VisaMap<'a>> + Clone {
-        self.maps.iter().flatten()
+        self.maps.iter().filter_map(sound)
     }
 
-    /// The map of a kernel, if it has one.
-    pub fn map_of(&self, name: impl AsRef<[u8]>) -> Option<&VisaMap<'a>> {
-        self.maps.get(*self.numbers.get(name.as_ref())?)?.as_ref()
+    /// The map of a kernel, if it has one. Its embedded blob may be damaged.
+    pub fn map_of(&self, kernel: impl AsRef<[u8]>) -> Result<Option<&VisaMap<'a>>> {
+        let map = self.numbers.get(kernel.as_ref()).and_then(|&number| self.maps.get(number));
+        map.map_or(Ok(None), |map| map.as_ref().map(Option::as_ref).map_err(Clone::clone))
     }
 
     /// The object that holds the code of the kernel, else of the first function, else of the first
@@ -87,10 +107,10 @@ impl<'a> KernelMaps<'a> {
     /// [`map_of`](Self::map_of) and [`VisaMap::object_of`].
     pub fn object_of(&self, name: impl AsRef<[u8]>) -> Result<ObjectMap<'_, 'a>> {
         let name = Name::new(name.as_ref());
-        let kernel = self.map_of(name).and_then(|map| map.lookup(name));
+        let kernel = self.map_of(name)?.and_then(|map| map.lookup(name));
         let found = kernel.filter(|object| object.name() == name).or_else(|| {
             let &(_, _, number) = self.owners.range((name.as_bytes(), false, 0)..).next()?;
-            self.maps.get(number)?.as_ref()?.lookup(name)
+            sound(self.maps.get(number)?)?.lookup(name)
         });
         found.ok_or_else(|| {
             if self.numbers.contains_key(name.as_bytes()) {

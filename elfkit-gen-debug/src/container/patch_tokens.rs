@@ -3,11 +3,11 @@
 use alloc::vec::Vec;
 
 use elfkit_core::plugin::Decode;
-use elfkit_core::{Cursor, Elf, Error, Name, Result};
+use elfkit_core::{Cursor, Elf, Error, Result};
 use hashbrown::HashMap;
 
 use super::debug_data::{ProgramDebugData, after_magic, words};
-use super::kernel::{DebugParts, Kernel, padded_name};
+use super::kernel::{Kernel, padded_name};
 use super::target::Target;
 use crate::abi::{ET_OPENCL_EXECUTABLE, SHT_OPENCL_DEV_BINARY, SHT_OPENCL_DEV_DEBUG};
 
@@ -59,20 +59,27 @@ impl<'a> PatchTokens<'a> {
     pub fn kernels(&self) -> Result<Vec<Kernel<'a>>> {
         let DeviceBinary { kernel_count, kernels: mut cursor, .. } = self.device_binary()?;
         let count = cursor.check_count(kernel_count.into(), KERNEL_HEADER_SIZE)?;
-        let mut debug = self.debug_by_name();
-        // Taken out, or many kernels of one name would each have the same data decoded.
+        let described =
+            self.debug_data().and_then(|data| data.map_or(Ok(Vec::new()), |data| data.kernels()));
+        let (described, damage) = match described {
+            Ok(kernels) => {
+                let damage = kernels.last().and_then(|last| last.error.clone());
+                (kernels, damage)
+            }
+            Err(error) => (Vec::new(), Some(error)),
+        };
+        // Backwards, so that the first of a name stays.
+        let mut debug: HashMap<_, _> =
+            described.into_iter().rev().map(|kernel| (kernel.name, kernel.debug)).collect();
         let mut with_debug = |kernel: Kernel<'a>| {
-            let found = debug.as_mut().map(|parts| parts.remove(&kernel.name));
-            Kernel { debug: found.map_err(|error| error.clone()), ..kernel }
+            // Taken out, or many kernels of one name would each have the same data decoded.
+            let found = debug.remove(&kernel.name);
+            Kernel {
+                debug: found.or_else(|| damage.clone().map(Err)).unwrap_or(Ok(None)),
+                ..kernel
+            }
         };
         (0..count).map(|_| kernel(&mut cursor).map(&mut with_debug)).collect()
-    }
-
-    fn debug_by_name(&self) -> Result<HashMap<Name<'a>, DebugParts<'a>>> {
-        let Some(data) = self.debug_data()? else { return Ok(HashMap::new()) };
-        // Backwards, so that the first of a name stays.
-        let kernels = data.kernels()?.into_iter().rev();
-        Ok(kernels.filter_map(|kernel| Some((kernel.name, kernel.debug.ok()??))).collect())
     }
 
     fn device_binary(&self) -> Result<DeviceBinary<'a>> {

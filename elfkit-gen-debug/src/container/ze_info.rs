@@ -23,10 +23,12 @@ impl<'a> Zebin<'a> {
     }
 
     /// The kernels in the order of `.ze_info`. Without it, each `.text.NAME` section is one.
+    ///
+    /// One whose entry or section is damaged is listed too, with its [`error`](Kernel::error).
     pub fn kernels(&self) -> Result<Vec<Kernel<'a>>> {
         let texts = self.text_sections()?;
         let Some(cursor) = self.ze_info_text()? else {
-            return texts.into_iter().map(kernel_of).collect();
+            return Ok(texts.into_iter().map(kernel_of).collect());
         };
         let root = Node::parse(cursor)?;
         let entries = Entries {
@@ -67,8 +69,14 @@ impl<'a> Zebin<'a> {
     }
 }
 
-fn kernel_of((name, section): Text<'_>) -> Result<Kernel<'_>> {
-    Ok(Kernel { code: Some(section.data()?), section: Some(section), ..Kernel::new(name) })
+fn kernel_of((name, section): Text<'_>) -> Kernel<'_> {
+    let code = section.data().map_err(|error| error.with_detail(name));
+    Kernel {
+        code: code.clone().ok(),
+        error: code.err(),
+        section: Some(section),
+        ..Kernel::new(name)
+    }
 }
 
 struct Entries<'a> {
@@ -78,22 +86,33 @@ struct Entries<'a> {
 
 impl<'a> Entries<'a> {
     fn kernel(&self, entry: &Node<'_>) -> Result<Kernel<'a>> {
+        entry.as_map().ok_or_else(|| self.error(entry, "an item of `kernels` is not a map"))?;
         let name = entry.get("name").and_then(Node::as_str);
-        let name = name.ok_or_else(|| self.error(entry, "a kernel has no name"))?;
-        let text = self.texts.get(name.as_bytes());
-        let text =
-            text.ok_or_else(|| self.error(entry, "a kernel has no section").with_detail(name))?;
+        let lacking = |error| Kernel { error: Some(error), ..Kernel::new(Name::default()) };
+        let mut kernel = match name.map(|name| (name, self.texts.get(name.as_bytes()))) {
+            Some((_, Some(text))) => kernel_of(*text),
+            Some((name, None)) => Kernel {
+                name: name.as_bytes().to_vec().into(),
+                ..lacking(self.error(entry, "a kernel has no section").with_detail(name))
+            },
+            None => lacking(self.error(entry, "a kernel has no name")),
+        };
+        if let Err(error) = self.read_settings(entry, &mut kernel) {
+            kernel.error.get_or_insert(error.with_detail(name.unwrap_or_default()));
+        }
+        Ok(kernel)
+    }
+
+    fn read_settings(&self, entry: &Node<'_>, kernel: &mut Kernel<'_>) -> Result<()> {
         let setting = |key| entry.get("execution_env")?.get(key);
         let number = |key| setting(key).map(|node| self.number(node)).transpose();
-        let work_group = setting("required_work_group_size").map(|node| self.dimensions(node));
-        Ok(Kernel {
-            simd_size: number("simd_size")?,
-            grf_count: number("grf_count")?,
-            slm_size: number("slm_size")?.or(Some(0)),
-            scratch_size: Some(self.scratch_size(entry)?),
-            required_workgroup_size: work_group.transpose()?,
-            ..kernel_of(*text)?
-        })
+        kernel.simd_size = number("simd_size")?;
+        kernel.grf_count = number("grf_count")?;
+        kernel.slm_size = number("slm_size")?.or(Some(0));
+        kernel.scratch_size = Some(self.scratch_size(entry)?);
+        let workgroup = setting("required_work_group_size").map(|node| self.dimensions(node));
+        kernel.required_workgroup_size = workgroup.transpose()?;
+        Ok(())
     }
 
     fn scratch_size(&self, entry: &Node<'_>) -> Result<u32> {

@@ -10,6 +10,8 @@ use crate::image::Image;
 
 impl Image<'_> {
     /// Its kernels, sorted by name. Bitcode and the code of other vendors have none.
+    ///
+    /// A damaged kernel is listed too, with its [`error`](Kernel::error).
     pub fn kernels(&self) -> Result<Vec<Kernel<'_>>> {
         Kernel::all_in(self.data()).map_err(|error| self.locate(error))
     }
@@ -17,10 +19,12 @@ impl Image<'_> {
 
 impl<'a> Kernel<'a> {
     /// The kernels of one device binary, sorted by name. It does not look into containers.
+    ///
+    /// A damaged kernel is listed too, with its [`error`](Self::error).
     pub fn all_in(data: &'a [u8]) -> Result<Vec<Self>> {
         if BinaryKind::of(data).is_some() {
             let mut kernels = Binary::parse(data)?.kernels()?;
-            kernels.sort_by_key(|kernel| kernel.name());
+            kernels.sort_by(|one, other| one.name().cmp(&other.name()));
             return Ok(kernels.into_iter().map(|kernel| Self(Origin::Intel(kernel))).collect());
         }
         if !data.starts_with(&Elf::MAGIC) {

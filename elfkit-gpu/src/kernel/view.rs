@@ -4,7 +4,7 @@ use elfkit_amdgpu::hsa::{self, Occupancy};
 use elfkit_amdgpu::openmp::Settings;
 use elfkit_amdgpu::pal;
 use elfkit_core::read::Symbol;
-use elfkit_core::{Name, Result};
+use elfkit_core::{Error, Name, Result};
 use elfkit_gen_debug as intel;
 
 use super::argument::Argument;
@@ -39,6 +39,15 @@ impl<'a> Kernel<'a> {
             Origin::Hsa(kernel) => kernel.name(),
             Origin::Pal(stage, _) => stage.entry_symbol(),
             Origin::Intel(kernel) => kernel.name(),
+        }
+    }
+
+    /// Why some of its values are missing, if its descriptor or its record is damaged.
+    pub fn error(&self) -> Option<&Error> {
+        match &self.0 {
+            Origin::Hsa(kernel) => kernel.error(),
+            Origin::Pal(..) => None,
+            Origin::Intel(kernel) => kernel.error(),
         }
     }
 

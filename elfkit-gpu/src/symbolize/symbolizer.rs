@@ -162,7 +162,9 @@ impl Symbolizer {
         })
     }
 
-    /// Why symbols are missing, if the symbol table is damaged. Lines are answered all the same.
+    /// Why symbols are missing, if a symbol table or the list of kernels is damaged.
+    ///
+    /// Lines are answered all the same.
     pub fn symbol_table_error(&self) -> Option<&Error> {
         self.image.damage.as_ref()
     }

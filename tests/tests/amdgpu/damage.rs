@@ -38,7 +38,9 @@ fn a_descriptor_may_have_no_size_but_not_a_short_one() {
     replace(&mut data, &entry(64), &entry(0));
     assert_eq!(kernel(&data, "handmade").lds_size(), Some(1024));
     replace(&mut data, &entry(0), &entry(32));
-    assert_eq!(kernels_error(&data).offset(), Some(0x280));
+    let short = kernel(&data, "handmade");
+    assert_eq!(short.error().unwrap().offset(), Some(0x280));
+    assert_eq!((short.descriptor().err().as_ref(), short.lds_size()), (short.error(), None));
 }
 
 #[test]

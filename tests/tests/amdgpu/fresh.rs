@@ -186,7 +186,7 @@ fn each_directive_of_the_assembler_sets_its_field() {
              .amdhsa_next_free_sgpr 20\n{directives}.end_amdhsa_kernel\n"
         );
         let data = compile("k.s", &source, &format!("{DEVICE} -c -mcpu={target}"));
-        let descriptor = *kernel(&data, "k").descriptor().unwrap();
+        let descriptor = *kernel(&data, "k").descriptor().unwrap().unwrap();
         for &(directive, field, value) in settings() {
             assert_eq!(descriptor.field(field), Some(value), "{directive} on {target}");
         }

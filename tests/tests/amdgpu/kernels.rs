@@ -28,7 +28,10 @@ fn every_version_gives_the_same_kernels() {
         assert!(all.iter().all(|kernel| kernel.openmp() == Ok(None)));
 
         let tile = kernel(&data, "tile");
-        assert_eq!((tile.lds_size(), tile.descriptor().unwrap().lds_size()), (Some(20000), 20000));
+        assert_eq!(
+            (tile.lds_size(), tile.descriptor().unwrap().unwrap().lds_size()),
+            (Some(20000), 20000)
+        );
         assert_eq!(tile.required_workgroup_size(), Some([64, 1, 1]));
         assert_eq!(kernel(&data, "regs").vgpr_count(), Some(100), "{name}");
 
@@ -52,7 +55,7 @@ fn every_version_gives_the_same_kernels() {
 fn a_descriptor_points_at_the_code() {
     for name in ["v2-gfx803.co", "v4-gfx90a.co"] {
         for kernel in kernels(&sample(name)) {
-            let offset = kernel.descriptor().unwrap().entry_offset();
+            let offset = kernel.descriptor().unwrap().unwrap().entry_offset();
             assert_eq!(
                 kernel.descriptor_address().unwrap().checked_add_signed(offset),
                 kernel.address()

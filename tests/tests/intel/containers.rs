@@ -11,6 +11,7 @@ use crate::sample;
 /// Name, SIMD width, registers and code size of each kernel.
 fn kernels(bytes: &[u8]) -> elfkit_core::Result<Vec<String>> {
     let kernels = Binary::parse(bytes)?.kernels()?;
+    kernels.iter().find_map(|kernel| kernel.error().cloned()).map_or(Ok(()), Err)?;
     let rows = kernels.iter().map(|kernel| {
         let size = kernel.code().map(|code| code.len() as u32);
         let numbers = [kernel.simd_size(), kernel.grf_count(), size];
@@ -123,7 +124,7 @@ fn an_embedded_blob_may_be_padded_and_rules_out_lines() {
         let binary = Binary::parse(&bytes).unwrap();
         assert_eq!(binary.kernels().unwrap()[0].debug_elf(), Ok(None));
         let maps = KernelMaps::new(&binary).unwrap();
-        assert_eq!(&maps.map_of("apply").unwrap().stored().objects, objects);
+        assert_eq!(&maps.map_of("apply").unwrap().unwrap().stored().objects, objects);
     }
     let bytes = with_embedded_blob(&[&blob[..], &[1]].concat());
     let error = Binary::parse(&bytes).unwrap().kernels().unwrap()[0].visa_map().unwrap_err();
@@ -142,7 +143,7 @@ fn a_blob_attaches_only_to_its_kernel() {
 
     maps.attach(VisaMap::parse(&own).unwrap()).unwrap();
     assert_eq!(maps.object_of("poly").unwrap().name(), "apply");
-    assert!(maps.map_of("fill").is_none());
+    assert!(maps.map_of("fill").unwrap().is_none());
     let error = maps.object_of("fill").unwrap_err();
     assert!(error.to_string().contains("no blob is attached to this kernel: fill"), "{error}");
 }
@@ -171,4 +172,41 @@ fn a_function_comes_before_a_subroutine_until_its_blob_is_replaced() {
 
     maps.attach(map(vec![Object::new("fill", 0)])).unwrap();
     assert_eq!(maps.object_of("shared").unwrap().name(), "apply");
+}
+
+#[test]
+fn a_faulty_entry_of_ze_info_spares_the_other_kernels() {
+    let bytes = edited("poly-bmg-2.40.zebin", b"name:            apply", b"name:            apple");
+    let [apple, fill] = &Binary::parse(&bytes).unwrap().kernels().unwrap()[..] else {
+        panic!("two kernels")
+    };
+    assert!(apple.name() == "apple" && apple.error().is_some());
+    assert_eq!((apple.simd_size(), apple.code()), (Some(16), None));
+    assert_eq!((fill.error(), fill.simd_size()), (None, Some(32)));
+}
+
+#[test]
+fn a_damaged_blob_spares_the_other_maps_and_can_be_replaced() {
+    let [apply, fill] =
+        ["apply", "fill"].map(|name| sample(&format!("poly-tgllp-12504.{name}.visadbg")));
+    let mut bytes = with_embedded_blob(&apply[..40]);
+    // A second kernel.
+    bytes[24] = 2;
+    bytes.extend([4, 0, fill.len() as u32].map(u32::to_le_bytes).as_flattened());
+    bytes.extend([b"fill", &fill[..]].concat());
+    let mut maps = KernelMaps::new(&Binary::parse(&bytes).unwrap()).unwrap();
+    assert_eq!(maps.errors(), [maps.map_of("apply").unwrap_err()]);
+    assert_eq!(maps.object_of("fill").unwrap().name(), "fill");
+    maps.attach(VisaMap::parse(&apply).unwrap()).unwrap();
+    assert_eq!(maps.object_of("poly").unwrap().name(), "apply");
+}
+
+#[test]
+fn a_break_in_debug_data_spares_the_kernels_before_it() {
+    let sizes = |elf_size: u32| [elf_size.to_le_bytes(), [0; 4], *b"zero"].concat();
+    let bytes = edited("calls-tgllp-12504.bin", &sizes(3376), &sizes(u32::MAX));
+    let binary = Binary::parse(&bytes).unwrap();
+    let [hash, zero] = &binary.kernels().unwrap()[..] else { panic!("two kernels") };
+    assert!(hash.debug_elf().unwrap().is_some());
+    assert_eq!(KernelMaps::new(&binary).unwrap().errors(), [zero.debug_elf().unwrap_err()]);
 }

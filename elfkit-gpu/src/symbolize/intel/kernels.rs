@@ -15,6 +15,7 @@ pub(in crate::symbolize) fn read(data: &[u8], limits: Limits) -> Result<Image> {
     let binary = Binary::parse(data)?;
     let mut image = Image { names: Names::for_file(data), ..Image::default() };
     for kernel in binary.kernels()? {
+        image.damage = image.damage.take().or(kernel.error().cloned());
         let elf = kernel.debug_elf().and_then(|data| data.map(Elf::parse).transpose());
         let elf_code_size = elf.as_ref().ok().and_then(Option::as_ref).and_then(code_size);
         let mut debug_info = elf.transpose().and_then(|elf| debug_info(elf, limits));

@@ -7,7 +7,7 @@ use elfkit_amdgpu::target::{Mismatch, TargetId};
 use elfkit_core::plugin::Plugin;
 use elfkit_core::sink::{Describe, Shape, Sink, Value};
 use elfkit_core::{Elf, Error, ErrorKind, Result};
-use elfkit_gpu::{Content, Device, Fit, Image, Images, Shortfall};
+use elfkit_gpu::{Content, Device, Fit, Image, Images, Kernel, Shortfall};
 
 use crate::flags::{Flags, Input};
 use crate::output::Output;
@@ -111,8 +111,8 @@ fn dump_chosen_kernels(image: &Image<'_>, device: Option<&Device>, out: &mut Out
 }
 
 fn dump_kernels(image: &Image<'_>, out: &mut Output) {
+    let Some(kernels) = out.check(image.kernels()) else { return };
     out.part(|out| {
-        let kernels = image.kernels()?;
         if out.is_brief() {
             let note = match (image.content(), kernels.len()) {
                 (Content::Bitcode, _) => "bitcode, not yet compiled".into(),
@@ -132,6 +132,13 @@ fn dump_kernels(image: &Image<'_>, out: &mut Output) {
             })
         })
     });
+    report_damage(image, &kernels, out);
+}
+
+pub(crate) fn report_damage(image: &Image<'_>, kernels: &[Kernel<'_>], out: &mut Output) {
+    for error in kernels.iter().filter_map(Kernel::error) {
+        out.fail(image.locate(error.clone()));
+    }
 }
 
 pub(crate) fn open<'a>(input: &Input<'a>) -> Result<elfkit_gpu::Input<'a>> {

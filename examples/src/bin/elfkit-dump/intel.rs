@@ -65,6 +65,7 @@ impl IntelFlags {
             return out.part(|out| out.record(KEY, Some(&binary)));
         }
         let Some(mut maps) = out.check(KernelMaps::new(&binary)) else { return };
+        maps.errors().iter().for_each(|error| out.fail(error));
         attach_blobs(input.shared, out, |blob| maps.attach(VisaMap::parse(blob)?));
         if describes {
             out.part(|out| out.map(KEY, |out| binary.describe_with(&maps, out)));

@@ -13,7 +13,9 @@ use elfkit_gen_debug::BinaryKind;
 use elfkit_gpu::{Content, Fit, Image, InputKind, Kernel};
 
 use crate::flags::Input;
-use crate::images::{counted, describe_fit, dump_shortfall, each_image, heading, open};
+use crate::images::{
+    counted, describe_fit, dump_shortfall, each_image, heading, open, report_damage,
+};
 use crate::output::Output;
 
 const MOST_TARGETS: usize = 12;
@@ -26,7 +28,9 @@ pub(crate) fn dump(input: &Input<'_>, out: &mut Output) {
     let Some(file) = out.check(open(input)) else { return };
     let mut survey = Survey::default();
     let shortfall = each_image(file.device_code(), device, out, |image, fit, out| {
-        out.check(survey.add(image, fit));
+        let kernels = out.check(image.kernels()).unwrap_or_default();
+        report_damage(image, &kernels, out);
+        survey.add(image, &kernels, fit);
     });
     survey.add_extensions(file);
     let print = |out: &mut Output| {
@@ -199,10 +203,8 @@ struct Survey<'a> {
 }
 
 impl<'a> Survey<'a> {
-    fn add(&mut self, image: &Image<'a>, fit: Option<Fit>) -> Result<()> {
+    fn add(&mut self, image: &Image<'a>, found: &[Kernel<'_>], fit: Option<Fit>) {
         let is_readable = image.content() == Content::Elf;
-        let kernels = image.kernels();
-        let found = kernels.as_deref().unwrap_or_default();
         self.kernel_count += found.len();
         if self.sample.is_none() && !found.is_empty() && fit.is_none_or(Fit::is_selected) {
             self.sample = Some(image.clone().detached());
@@ -224,7 +226,6 @@ impl<'a> Survey<'a> {
         } else if image.member().is_none() {
             self.own_target = image.target().map(|target| target.to_string());
         }
-        kernels.map(drop)
     }
 
     fn add_plugins(&mut self, elf: &Elf<'_>, prefix: &str) {
