@@ -16,10 +16,14 @@ use super::names::Names;
 pub(super) fn read(elf: &Elf<'_>, limits: Limits) -> Result<Image> {
     let layout = Layout::new(elf)?;
     let mut image = Image { names: Names::for_file(elf.data()), ..Image::default() };
-    let symbols = elf.symbols().inspect_err(|error| image.damage = Some(error.clone()));
-    let symbols = symbols.ok().filter(|symbols| !symbols.is_empty());
-    let added = (symbols.map_or_else(|| elf.dynamic_symbols(), Ok))
-        .and_then(|symbols| add_functions(&mut image, &symbols, elf, &layout));
+    let [full, dynamic] = [elf.symbols(), elf.dynamic_symbols()].map(|table| match table {
+        Ok(table) => functions_in(&table, elf, &layout),
+        Err(error) => {
+            image.damage.get_or_insert(error);
+            Vec::new()
+        }
+    });
+    let added = add_functions(&mut image, &merged(full, dynamic), elf, &layout);
     image.damage = image.damage.or(added.err());
 
     let functions = image.index_functions(0..image.entries.len());
@@ -60,18 +64,32 @@ fn is_function(symbol: &Symbol<'_>, elf: &Elf<'_>) -> bool {
         }
 }
 
-fn add_functions(
-    image: &mut Image,
-    symbols: &SymbolTable<'_>,
-    elf: &Elf<'_>,
-    layout: &Layout,
-) -> Result<()> {
-    let mut functions: Vec<(u64, Symbol<'_>)> = (symbols.iter())
+/// A function's address and symbol.
+type Function<'a> = (u64, Symbol<'a>);
+
+fn functions_in<'a>(table: &SymbolTable<'a>, elf: &Elf<'_>, layout: &Layout) -> Vec<Function<'a>> {
+    (table.iter())
         .filter(|symbol| is_function(symbol, elf))
         .map(|symbol| (symbol.address().wrapping_add(layout.base_of(&symbol)), symbol))
         .filter(|&(start, _)| layout.code.find(start).is_some())
-        .collect();
-    functions.sort_by_key(|&(start, _)| start);
+        .collect()
+}
+
+/// Both in order of address. `strip -K` leaves a partial `.symtab`, whose gaps `.dynsym` fills.
+fn merged<'a>(mut full: Vec<Function<'a>>, mut dynamic: Vec<Function<'a>>) -> Vec<Function<'a>> {
+    full.sort_by_key(|&(start, _)| start);
+    dynamic.retain(|(start, _)| full.binary_search_by_key(start, |known| known.0).is_err());
+    full.append(&mut dynamic);
+    full.sort_by_key(|&(start, _)| start);
+    full
+}
+
+fn add_functions(
+    image: &mut Image,
+    functions: &[Function<'_>],
+    elf: &Elf<'_>,
+    layout: &Layout,
+) -> Result<()> {
     let mut aliases = functions.chunk_by(|a, b| a.0 == b.0).peekable();
     while let Some(together) = aliases.next() {
         let next_start = aliases.peek().map_or(u64::MAX, |next| next[0].0);

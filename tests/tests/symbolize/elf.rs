@@ -2,7 +2,10 @@
 
 use std::path::Path;
 
+use elfkit_core::abi::STT_FUNC;
+use elfkit_core::edit::Editor;
 use elfkit_core::lookup::AddressIndex;
+use elfkit_core::write::NewSymbol;
 use elfkit_core::{Elf, ErrorKind, Limits};
 use elfkit_gpu::symbolize::{LoadedImages, Resolution, Symbolizer};
 use elfkit_tests::fixture;
@@ -175,4 +178,21 @@ fn threads_share_a_map() {
             });
         }
     });
+}
+
+#[test]
+fn exported_functions_fill_the_gaps_of_a_partial_symbol_table() {
+    let data = fixture("offload/omp-host.so");
+    let elf = Elf::parse(&data).unwrap();
+    let address = |name| elf.symbol(name).unwrap().unwrap().symbol().address();
+    let mut editor = Editor::new(&elf);
+    let text = editor.sections_named(".text").unwrap()[0];
+    let start = elf.sections().unwrap().by_name(".text").unwrap().address();
+    let kept =
+        NewSymbol::new("kept").in_section(text, address("scale") - start).with_type(STT_FUNC);
+    editor.add_symbol(kept);
+    let image = Symbolizer::parse(&editor.into_bytes().unwrap()).unwrap();
+    assert_eq!(position(image.resolve(address("scale") + 1)).unwrap(), "kept+0x1");
+    assert_eq!(position(image.resolve(address("total") + 1)).unwrap(), "total+0x1");
+    assert_eq!(image.symbol("total").unwrap().size(), 315);
 }
