@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use elfkit_amdgpu::capture::{Capture, Rdf, RdfChunk};
 use elfkit_amdgpu::target::TargetId;
-use elfkit_core::abi::{ELFCOMPRESS_ZSTD, EM_AMDGPU, EM_CUDA};
+use elfkit_core::abi::{ELFCOMPRESS_ZSTD, EM_AMDGPU, EM_CUDA, ET_DYN, ET_EXEC};
 use elfkit_core::{Elf, Error, Limits, Result};
 use elfkit_gen_debug::{Binary, BinaryKind};
 use elfkit_llvm::offload::{BinaryEntry, BundleEntry, Container, Containers, InflatedBundle};
@@ -28,6 +28,7 @@ pub(super) fn groups<'a>(data: &'a [u8], limits: Limits) -> Result<Source<'a>> {
     Ok(match kind_of(data) {
         Some(InputKind::Elf) => match Elf::parse(data)? {
             elf if is_device_code(&elf) => plain(data),
+            elf if lost_its_sections(&elf)? => in_segments(elf, limits)?,
             elf => in_host(elf, limits)?,
         },
         Some(InputKind::Offload) => in_containers(Containers::new(data), limits),
@@ -112,6 +113,29 @@ fn in_host<'a>(elf: Elf<'a>, limits: Limits) -> Result<Source<'a>> {
     }
     if let Some(place) = entries_place {
         sources.insert(place, one(Ok(bundle(ImageFormat::BundleSection, entries))));
+    }
+    Ok(Box::new(sources.into_iter().flatten()))
+}
+
+fn lost_its_sections(elf: &Elf<'_>) -> Result<bool> {
+    Ok(matches!(elf.file_type(), ET_DYN | ET_EXEC) && elf.sections()?.len() <= 1)
+}
+
+fn in_segments<'a>(elf: Elf<'a>, limits: Limits) -> Result<Source<'a>> {
+    let mut sources = Vec::new();
+    // Neighbours may share a page, but many headers for the same bytes would be quadratic.
+    let mut room = 2 * elf.data().len() as u64;
+    for segment in elf.segments()?.iter() {
+        match Containers::in_segment(&elf, &segment) {
+            Ok(None) => {}
+            Ok(Some(containers)) => {
+                room = room.checked_sub(segment.file_size()).ok_or_else(|| {
+                    Error::malformed("loaded segment", "overlaps others").at(segment.offset())
+                })?;
+                sources.push(in_containers(containers, limits));
+            }
+            Err(error) => sources.push(one(Err(error))),
+        }
     }
     Ok(Box::new(sources.into_iter().flatten()))
 }

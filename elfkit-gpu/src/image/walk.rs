@@ -49,7 +49,7 @@ impl<'a> Input<'a> {
 
 /// An iterator over the images of an [`Input`].
 ///
-/// After an error it goes on with the next section or archive member.
+/// After an error it goes on with the next section, segment or archive member.
 pub struct Images<'a> {
     input: Input<'a>,
     with_plain: bool,

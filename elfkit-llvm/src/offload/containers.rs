@@ -2,8 +2,9 @@
 
 use core::iter::FusedIterator;
 
-use elfkit_core::read::Section;
-use elfkit_core::{Cursor, Format, Limits, Result};
+use elfkit_core::abi::PT_LOAD;
+use elfkit_core::read::{Section, Segment};
+use elfkit_core::{Cursor, Elf, Format, Limits, Result};
 
 use super::binary::OffloadBinary;
 use super::bundle::Bundle;
@@ -13,6 +14,8 @@ use crate::abi::SHT_LLVM_OFFLOADING;
 
 const WHAT: &str = "offload container";
 const COMPRESSED_MAGIC: [u8; 4] = *b"CCOB";
+/// Linkers give every container at least this alignment.
+const ALIGNMENT: usize = 8;
 
 /// One container of device images.
 #[derive(Clone, Debug)]
@@ -33,6 +36,8 @@ pub enum Container<'a> {
 #[derive(Clone, Debug)]
 pub struct Containers<'a> {
     rest: Cursor<'a>,
+    /// Whether other data than zeros lies between the containers.
+    searches: bool,
     #[cfg_attr(not(feature = "alloc"), expect(dead_code, reason = "only inflating is limited"))]
     limits: Limits,
 }
@@ -47,7 +52,7 @@ impl<'a> Containers<'a> {
 
     /// The containers in `data`.
     pub fn new(data: &'a [u8]) -> Self {
-        Self { rest: Cursor::new(data, WHAT), limits: Limits::default() }
+        Self { rest: Cursor::new(data, WHAT), searches: false, limits: Limits::default() }
     }
 
     /// The containers in `section`, if it is `.hip_fatbin` or `.llvm.offloading`.
@@ -60,13 +65,38 @@ impl<'a> Containers<'a> {
         }
         // Containers are little-endian on every host.
         let rest = section.cursor(WHAT)?.with_format(Format::Elf64Le);
-        Ok(Some(Self { rest, limits: Limits::default() }))
+        Ok(Some(Self { rest, searches: false, limits: Limits::default() }))
+    }
+
+    /// The containers among the other data of `segment`, if it is loaded.
+    ///
+    /// This is for a linked file without section headers. It reads the whole segment, and takes
+    /// each aligned magic that lies outside of a container and has a likely version or count.
+    pub fn in_segment(elf: &Elf<'a>, segment: &Segment<'a>) -> Result<Option<Self>> {
+        if segment.segment_type() != PT_LOAD {
+            return Ok(None);
+        }
+        let rest = elf.cursor(segment.data()?, WHAT).with_format(Format::Elf64Le);
+        Ok(Some(Self { rest, searches: true, limits: Limits::default() }))
     }
 
     /// Sets the limit on the size of each inflated bundle.
     #[must_use]
     pub fn with_limits(self, limits: Limits) -> Self {
         Self { limits, ..self }
+    }
+
+    /// The number of bytes before the next container, if there is one.
+    fn gap(&self) -> Option<usize> {
+        let bytes = self.rest.rest();
+        if self.searches {
+            let first =
+                usize::try_from(self.rest.offset().wrapping_neg().checked_rem(ALIGNMENT as u64)?)
+                    .ok()?;
+            let mut places = (first..bytes.len()).step_by(ALIGNMENT);
+            return places.find(|&place| bytes.get(place..).is_some_and(is_likely_header));
+        }
+        bytes.iter().position(|&byte| byte != 0)
     }
 
     fn read(&mut self) -> Result<Container<'a>> {
@@ -87,12 +117,24 @@ impl<'a> Containers<'a> {
     }
 }
 
+/// Tells a header from its magic alone, which programs that read containers hold as a constant.
+fn is_likely_header(data: &[u8]) -> bool {
+    match data {
+        [b'C', b'C', b'O', b'B', 1..=15, 0, _, 0, ..] => true,
+        [0x10, 0xff, 0x10, 0xad, 1..=15, 0, 0, 0, ..] => true,
+        [b'_', ..] => matches!(
+            data.strip_prefix(&Bundle::MAGIC),
+            Some([low, high, 0, 0, 0, 0, 0, 0, ..]) if (*low, *high) != (0, 0)
+        ),
+        _ => false,
+    }
+}
+
 impl<'a> Iterator for Containers<'a> {
     type Item = Result<Container<'a>>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let padding = self.rest.rest().iter().position(|&byte| byte != 0)?;
-        self.rest.bytes(padding as u64).ok()?;
+        self.rest.bytes(self.gap()? as u64).ok()?;
         Some(self.read().inspect_err(|_| self.rest.skip_to_end()))
     }
 }

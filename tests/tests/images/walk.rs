@@ -1,5 +1,5 @@
 use elfkit_core::ErrorKind;
-use elfkit_gpu::{Content, Device, ImageFormat, Input};
+use elfkit_gpu::{Content, Device, Image, ImageFormat, Input};
 use elfkit_tests::{fixture, mutated_fixtures, seeded};
 use proptest::prelude::*;
 
@@ -106,4 +106,33 @@ proptest! {
             }
         }
     }
+}
+
+/// Zeroes `e_shoff`, `e_shnum` and `e_shstrndx`, as `llvm-objcopy --strip-sections` does.
+fn without_section_headers(mut data: Vec<u8>) -> Vec<u8> {
+    data[0x28..0x30].fill(0);
+    data[0x3c..0x40].fill(0);
+    data
+}
+
+#[test]
+fn a_host_file_without_section_headers_has_the_same_images() {
+    let rows = |data: &[u8]| {
+        let row = |image: &Image<'_>| (target(image), image.bundle(), image.data().to_vec());
+        Vec::from_iter(images(data).unwrap().iter().map(row))
+    };
+    for name in ["hip-mixed.so", "hip-compressed.so", "hip-magic-inside.so", "omp-host.so"] {
+        let data = fixture(&format!("offload/{name}"));
+        let expected = rows(&data);
+        assert!(!expected.is_empty() && rows(&without_section_headers(data)) == expected, "{name}");
+    }
+}
+
+#[test]
+fn a_magic_among_a_programs_constants_is_no_container() {
+    let mut data = without_section_headers(fixture("offload/omp-host.so"));
+    let constants = b"__CLANG_OFFLOAD_BUNDLE__\0hipv4\0\0CCOB\0hip\x10\xff\x10\xadtext";
+    // The start of `.rodata`.
+    data[0x2000..][..constants.len()].copy_from_slice(constants);
+    assert_eq!(images(&data).unwrap().len(), 2);
 }
