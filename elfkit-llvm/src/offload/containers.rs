@@ -14,7 +14,7 @@ use crate::abi::SHT_LLVM_OFFLOADING;
 
 const WHAT: &str = "offload container";
 const COMPRESSED_MAGIC: [u8; 4] = *b"CCOB";
-/// Linkers give every container at least this alignment.
+/// Linkers give every container at least this alignment, and archivers pad to at most this.
 const ALIGNMENT: usize = 8;
 
 /// One container of device images.
@@ -96,7 +96,10 @@ impl<'a> Containers<'a> {
             let mut places = (first..bytes.len()).step_by(ALIGNMENT);
             return places.find(|&place| bytes.get(place..).is_some_and(is_likely_header));
         }
-        bytes.iter().position(|&byte| byte != 0)
+        let gap = bytes.iter().position(|&byte| byte != 0)?;
+        // Darwin's archives pad each member with newlines, and count them in its size.
+        let tail = bytes.get(gap..)?;
+        (tail.len() >= ALIGNMENT || tail.iter().any(|&byte| byte != b'\n')).then_some(gap)
     }
 
     fn read(&mut self) -> Result<Container<'a>> {

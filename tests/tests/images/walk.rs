@@ -136,3 +136,15 @@ fn a_magic_among_a_programs_constants_is_no_container() {
     data[0x2000..][..constants.len()].copy_from_slice(constants);
     assert_eq!(images(&data).unwrap().len(), 2);
 }
+
+#[test]
+fn the_padding_of_a_darwin_archive_is_no_damage() {
+    let archive = |padding: &str| {
+        let member =
+            [&b"b.hipfb\0"[..], &fixture("offload/bundle.bin"), padding.as_bytes()].concat();
+        let header = format!("!<arch>\n{:16}{:<32}{:<10}`\n", "#1/8", 0, member.len());
+        [header.as_bytes(), &member].concat()
+    };
+    assert_eq!(images(&archive("\n\n\n")).unwrap().len(), 2);
+    assert_eq!(images(&archive("\n\nx")).unwrap_err().kind(), ErrorKind::Malformed);
+}
