@@ -182,3 +182,13 @@ fn an_llvm_11_object_is_laid_out_after_conversion() {
     run(&mut shell(&folder, "elfkit-write cg-profile program-llvm11.o -o new.o"));
     assert_links_as_predicted(&folder, "new.o", 4);
 }
+
+#[test]
+fn no_order_is_printed_unless_every_input_is_sound() {
+    let folder = workspace();
+    for bad in ["missing.o", "bad-cg-size.o", "lex.c"] {
+        let output =
+            shell(&folder, &format!("elfkit-dump --cg-order {CALC} {bad}")).output().unwrap();
+        assert_eq!((output.status.code(), &output.stdout[..]), (Some(1), &b""[..]), "{bad}");
+    }
+}

@@ -109,19 +109,21 @@ impl LlvmFlags {
 
     fn dump_order(&self, inputs: &[Input<'_>], out: &mut Output) -> Option<()> {
         let mut program = Program::new();
-        let mut is_whole = true;
         for input in inputs {
-            is_whole &= out.about(input.path, |out| {
+            out.about(input.path, |out| {
                 if Archive::parse(input.data).is_ok() {
-                    out.fail("a linker takes only some members of an archive: pass those objects");
-                    return false;
+                    return out.fail(
+                        "a linker takes only some members of an archive: pass those objects",
+                    );
                 }
                 let elf = Elf::parse(input.data);
-                out.check(elf.and_then(|elf| program.add(input.path.display(), &elf))).is_some()
+                out.check(elf.and_then(|elf| program.add(input.path.display(), &elf)));
             });
         }
-        // The order of some of the objects would only mislead.
-        is_whole.then_some(())?;
+        // The order of some of the objects would only mislead. `inputs` lacks the unreadable ones.
+        if out.has_failed() {
+            return None;
+        }
         let (text, edges);
         let order = match &self.call_graph_ordering_file {
             Some(path) => {

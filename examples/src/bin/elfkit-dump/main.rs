@@ -165,9 +165,10 @@ fn main() -> ExitCode {
         visa_debug: arguments.visa_debug.clone(),
         all: arguments.all,
     };
-    let mut out = Output::new(&arguments.form, arguments.files.len() > 1);
-
     let reads_all_inputs = arguments.any(|group| group.reads_all_inputs());
+    let dumps_each = arguments.asks_for_each_input() || !reads_all_inputs;
+    let mut out = Output::new(&arguments.form, dumps_each && arguments.files.len() > 1);
+
     let mut kept = Vec::new();
     for path in &arguments.files {
         let contents = match read_file(path) {
@@ -177,7 +178,7 @@ fn main() -> ExitCode {
                 continue;
             }
         };
-        if arguments.asks_for_each_input() || !reads_all_inputs {
+        if dumps_each {
             let input = Input { path, data: &contents, image: None, shared: &shared };
             out.record(Some(path), |out| {
                 arguments
