@@ -167,6 +167,13 @@ fn the_label_of_a_chosen_image_decides_its_fit() {
     let found = record("--image 1 --kernels --device gfx906:xnack- hip-genco.hsaco");
     assert_eq!(found["kernels"], json!([]));
     assert!(found["shortfall"].as_str().unwrap().contains("needs xnack+"));
+    for (device, fits) in [("gfx906:sramecc-:xnack+", true), ("gfx906:sramecc+:xnack-", false)] {
+        let chosen = format!("--image 1 --device {device} hip-genco.hsaco");
+        assert_eq!(record(&format!("-h {chosen}"))["header"]["compatible"], fits, "{device}");
+        let overview = record(&chosen);
+        assert_eq!(overview["shortfall"].is_null(), fits, "{device}");
+        assert_eq!(overview["summary"]["target"], "gfx906:xnack+");
+    }
 }
 
 #[test]

@@ -2,19 +2,19 @@
 
 use std::path::{Path, PathBuf};
 
-use elfkit_core::plugin::Plugin;
 use elfkit_core::{Elf, Limits};
-use elfkit_gpu::{Device, Image};
+use elfkit_gpu::{Device, Fit, Image};
 
 use crate::output::Output;
 
 /// The flags that more than one group reads.
+#[derive(Clone)]
 pub(crate) struct Shared {
-    /// The library's plugins, and any that the flags add.
-    pub(crate) plugins: Vec<&'static dyn Plugin>,
     pub(crate) limits: Limits,
     /// `--device`, if it is well formed.
     pub(crate) device: Option<Device>,
+    /// With `--image` too, how that image fits by its container's label.
+    pub(crate) chosen_fit: Option<Fit>,
     /// `--visa-debug`.
     pub(crate) visa_debug: Vec<PathBuf>,
     /// `-a`: each group adds what the input has, and is silent about the rest.

@@ -9,7 +9,7 @@ use elfkit_core::sink::{Describe, Shape, Sink, Value};
 use elfkit_core::{Elf, Error, ErrorKind, Result};
 use elfkit_gpu::{Content, Device, Fit, Image, Images, Kernel, Shortfall};
 
-use crate::flags::{Flags, Input};
+use crate::flags::{Flags, Input, Shared};
 use crate::output::Output;
 
 #[derive(Debug, clap::Args)]
@@ -50,7 +50,7 @@ impl Flags for ImageFlags {
         }
         if self.kernels || has(file.device_code()) {
             if let Some(image) = input.image.filter(|image| image.content() == Content::Elf) {
-                return dump_chosen_kernels(image, device, out);
+                return dump_chosen_kernels(image, input.shared, out);
             }
             out.nest("kernels", Shape::Table, |out| {
                 shortfall = each_image(file.device_code(), device, out, |image, fit, out| {
@@ -85,23 +85,23 @@ impl ImageFlags {
             out.check(open(input).and_then(|file| file.image(index)).map_err(with_advice))
         {
             let place = format!("{} (image {index})", input.path.display());
-            let chosen = Input { data: image.data(), image: Some(&image), ..*input };
+            let device = input.shared.device.as_ref();
+            let chosen_fit = device.map(|device| device.fit(image.target().unwrap_or_default()));
+            let shared = &Shared { chosen_fit, ..input.shared.clone() };
+            let chosen = Input { data: image.data(), image: Some(&image), shared, ..*input };
             out.about(place.as_ref(), |out| dump(&chosen, out));
         }
     }
-
-    /// Adds what `--device` has to say to the file header.
-    pub(crate) fn header_plugin(&self) -> Option<Box<dyn Plugin>> {
-        Some(Box::new(Compatibility(self.device().ok()??)))
-    }
 }
 
-/// The container's label decides whether the image fits, as it does without `--image`.
-fn dump_chosen_kernels(image: &Image<'_>, device: Option<&Device>, out: &mut Output) {
-    let shortfall = device.and_then(|device| {
-        let fit = device.fit(image.target().unwrap_or_default());
-        (!fit.is_compatible()).then(|| format!("the image does not fit {device}: it {fit}"))
-    });
+/// Why the image of `--image` does not fit. Its container's label decides, as without `--image`.
+pub(crate) fn chosen_shortfall(shared: &Shared) -> Option<String> {
+    let (device, fit) = (shared.device.as_ref()?, shared.chosen_fit?);
+    (!fit.is_compatible()).then(|| format!("the image does not fit {device}: it {fit}"))
+}
+
+fn dump_chosen_kernels(image: &Image<'_>, shared: &Shared, out: &mut Output) {
+    let shortfall = chosen_shortfall(shared);
     out.nest("kernels", Shape::Table, |out| {
         if shortfall.is_none() {
             dump_kernels(image, out);
@@ -230,9 +230,18 @@ pub(crate) fn counted(count: usize, noun: &str) -> String {
 }
 
 /// Adds `compatible` to the file header.
-struct Compatibility(Device);
+pub(crate) struct Compatibility<'a> {
+    device: &'a Device,
+    chosen_fit: Option<Fit>,
+}
 
-impl Plugin for Compatibility {
+impl<'a> Compatibility<'a> {
+    pub(crate) fn of(shared: &'a Shared) -> Option<Self> {
+        Some(Self { device: shared.device.as_ref()?, chosen_fit: shared.chosen_fit })
+    }
+}
+
+impl Plugin for Compatibility<'_> {
     fn name(&self) -> &'static str {
         "compatible"
     }
@@ -246,9 +255,11 @@ impl Plugin for Compatibility {
     }
 
     fn describe_header(&self, elf: &Elf<'_>, out: &mut dyn Sink) -> Result<()> {
-        // The AMDGPU plugin reports a damaged target.
-        let target = elf.decode::<TargetId<'_>>().ok().flatten();
-        let fit = self.0.fit(target.map(|target| target.to_string()).unwrap_or_default());
+        let fit = self.chosen_fit.unwrap_or_else(|| {
+            // The AMDGPU plugin reports a damaged target.
+            let target = elf.decode::<TargetId<'_>>().ok().flatten();
+            self.device.fit(target.map(|target| target.to_string()).unwrap_or_default())
+        });
         if out.is_brief() && !fit.is_compatible() {
             out.field("compatible", Value::Display(&format_args!("no: it {fit}")));
         } else {

@@ -159,7 +159,7 @@ impl Flags for LlvmFlags {
 
     fn dump_elf(&self, elf: &Elf<'_>, shared: &Shared, out: &mut Output) {
         for (name, is_asked) in self.plugins() {
-            let mut named = shared.plugins.iter().filter(|plugin| plugin.name() == name);
+            let mut named = elfkit_gpu::plugins().iter().filter(|plugin| plugin.name() == name);
             if is_asked || (shared.all && named.any(|plugin| plugin.is_present(elf))) {
                 out.plugin(name, elf);
             }

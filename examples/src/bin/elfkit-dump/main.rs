@@ -156,12 +156,10 @@ fn main() -> ExitCode {
         );
         return ExitCode::SUCCESS;
     }
-    let mut plugins = elfkit_gpu::plugins().to_vec();
-    plugins.extend(arguments.images.header_plugin().map(|plugin| &*Box::leak(plugin)));
     let shared = Shared {
-        plugins,
         limits: arguments.limits.limits(),
         device: arguments.images.device().ok().flatten(),
+        chosen_fit: None,
         visa_debug: arguments.visa_debug.clone(),
         all: arguments.all,
     };

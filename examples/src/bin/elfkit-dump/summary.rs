@@ -14,7 +14,8 @@ use elfkit_gpu::{Content, Fit, Image, InputKind, Kernel};
 
 use crate::flags::Input;
 use crate::images::{
-    counted, describe_fit, dump_shortfall, each_image, heading, open, report_damage,
+    chosen_shortfall, counted, describe_fit, dump_shortfall, each_image, heading, open,
+    report_damage,
 };
 use crate::output::Output;
 
@@ -24,7 +25,10 @@ const MOST_IMAGE_NUMBERS: usize = 4;
 const MOST_LIBRARIES: usize = 6;
 
 pub(crate) fn dump(input: &Input<'_>, out: &mut Output) {
-    let device = input.shared.device.as_ref();
+    // The label of a chosen image overrules its header.
+    let chosen = input.image.filter(|image| image.content() == Content::Elf);
+    let device = input.shared.device.as_ref().filter(|_| chosen.is_none());
+    let misfit = chosen.and_then(|_| chosen_shortfall(input.shared));
     let Some(file) = out.check(open(input)) else { return };
     let mut survey = Survey::default();
     let shortfall = each_image(file.device_code(), device, out, |image, fit, out| {
@@ -33,6 +37,10 @@ pub(crate) fn dump(input: &Input<'_>, out: &mut Output) {
         survey.add(image, &kernels, fit);
     });
     survey.add_extensions(file);
+    survey.sample.take_if(|_| misfit.is_some());
+    if let Some(label) = chosen.and_then(Image::target) {
+        survey.own_target = Some(label.to_string());
+    }
     let print = |out: &mut Output| {
         out.part(|out| describe_file(file, survey.own_target.as_deref(), out));
         if let Some(elf) = file.elf() {
@@ -45,7 +53,7 @@ pub(crate) fn dump(input: &Input<'_>, out: &mut Output) {
     } else {
         print(out)
     }
-    dump_shortfall(shortfall, out);
+    dump_shortfall(misfit.or(shortfall.map(|why| why.to_string())), out);
 }
 
 /// Whether `data` is of a kind that elfkit reads.

@@ -2,11 +2,13 @@
 
 use std::ffi::OsString;
 
+use elfkit_core::plugin::Plugin;
 use elfkit_core::report::Report;
 use elfkit_core::sink::Sink;
 use elfkit_core::{Elf, Result};
 
 use crate::flags::{Flags, Shared};
+use crate::images::Compatibility;
 use crate::output::Output;
 
 #[derive(Debug, Default, PartialEq, clap::Args)]
@@ -69,7 +71,10 @@ impl Flags for TableFlags {
     }
 
     fn dump_elf(&self, elf: &Elf<'_>, shared: &Shared, out: &mut Output) {
-        let report = Report::new(elf, &shared.plugins);
+        let compatibility = Compatibility::of(shared);
+        let mut plugins = elfkit_gpu::plugins().to_vec();
+        plugins.extend(compatibility.as_ref().map(|plugin| plugin as &dyn Plugin));
+        let report = Report::new(elf, &plugins);
         let inflate = self.decompress.then_some(shared.limits);
         let all = shared.all;
         let mut part = |wanted: bool, describe: &dyn Fn(&mut dyn Sink) -> Result<()>| {
