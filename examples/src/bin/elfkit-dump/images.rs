@@ -37,9 +37,11 @@ impl Flags for ImageFlags {
     fn dump_input(&self, input: &Input<'_>, out: &mut Output) {
         let Some(file) = out.check(open(input)) else { return };
         let device = input.shared.device.as_ref();
+        // A refusal to inflate shows as well as an image does that there is something to list.
+        let probe = file.with_limits(file.limits().with_max_inflated_size(0));
         let has = |mut images: Images<'_>| input.shared.all && images.next().is_some();
         let mut shortfall = None;
-        if self.images || has(file.images()) {
+        if self.images || has(probe.images()) {
             out.nest("images", Shape::Table, |out| {
                 shortfall = each_image(file.images(), device, out, |image, fit, out| {
                     out.part(|out| out.row(|out| describe_image(image, fit, out)));
@@ -48,7 +50,7 @@ impl Flags for ImageFlags {
             // A plain code object has no images to list, and yet it may fit.
             shortfall = shortfall.filter(|why| !why.rejected().is_empty());
         }
-        if self.kernels || has(file.device_code()) {
+        if self.kernels || has(probe.device_code()) {
             if let Some(image) = input.image.filter(|image| image.content() == Content::Elf) {
                 return dump_chosen_kernels(image, input.shared, out);
             }
