@@ -98,6 +98,11 @@ fn usage_errors_exit_with_2_and_bad_names_with_1() {
         ("", 2),
         ("--nonsense amdgpu.so", 2),
         ("--lookup", 2),
+        ("--cg-format", 2),
+        ("--kernels --visa-debug ../gen/poly-bmg-2.40.fill.visadbg ../gen/poly-bmg-2.40.zebin", 2),
+        ("--image x amdgpu.so", 1),
+        ("--cg-format x amdgpu.so", 1),
+        ("--max-inflated-size x amdgpu.so", 1),
         ("-x .nothing amdgpu.so", 1),
         ("-h src", 1),
     ] {

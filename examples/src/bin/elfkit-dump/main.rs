@@ -16,11 +16,11 @@ mod tables;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{ArgAction, CommandFactory, Parser};
+use clap::{ArgAction, ArgGroup, CommandFactory, Parser};
 use elfkit_core::sink::Shape;
 use elfkit_core::{Elf, ErrorKind};
 use elfkit_gpu::Archive;
-use elfkit_tools::{LimitFlags, read_file};
+use elfkit_tools::{LimitFlags, parse_arguments, read_file};
 
 use crate::flags::{Flags, Input, Shared};
 use crate::output::{FormFlags, Output};
@@ -38,6 +38,7 @@ Examples:
 #[derive(Parser)]
 #[command(name = "elfkit-dump", version, disable_help_flag = true, disable_version_flag = true)]
 #[command(args_override_self = true, after_help = EXAMPLES)]
+#[command(group = ArgGroup::new("reads_blobs").multiple(true).args(["addr", "addr_file", "visa_index", "gen_debug", "all"]))]
 struct Arguments {
     /// ELF files, archives, offload containers, RGP captures or Intel debug data; - is standard input
     #[arg(value_name = "FILE", required_unless_present = "completions")]
@@ -73,7 +74,12 @@ struct Arguments {
     #[command(flatten)]
     intel: intel::IntelFlags,
     /// Attach a raw vISA debug blob to the kernel that it names
-    #[arg(long, value_name = "BLOB", help_heading = "Intel GPU binaries")]
+    #[arg(
+        long,
+        value_name = "BLOB",
+        requires = "reads_blobs",
+        help_heading = "Intel GPU binaries"
+    )]
     visa_debug: Vec<PathBuf>,
 }
 
@@ -146,7 +152,7 @@ impl Arguments {
 }
 
 fn main() -> ExitCode {
-    let arguments = Arguments::parse();
+    let arguments: Arguments = parse_arguments();
     if let Some(shell) = arguments.completions {
         clap_complete::generate(
             shell,

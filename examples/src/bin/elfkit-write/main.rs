@@ -30,7 +30,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let result = match Command::parse() {
+    let result = match elfkit_tools::parse_arguments() {
         Command::Edit(command) => command.run(),
         Command::Rgp(command) => command.run(),
         Command::CgProfile(command) => command.run(),
