@@ -68,6 +68,16 @@ fn a_list_may_be_saved_in_any_usual_way() {
 }
 
 #[test]
+fn lone_carriage_returns_are_named_as_the_cause() {
+    for text in ["0x2c10\r0x2c54\r", "0x2c10\raxpy+0x18\r"] {
+        let mut list = tempfile::NamedTempFile::new().unwrap();
+        list.write_all(text.as_bytes()).unwrap();
+        let (status, found) = record(dump("offload/dwarf5.co --addr-file").arg(list.path()));
+        assert!(status == 1 && found["errors"][0].as_str().unwrap().contains("not CR"), "{found}");
+    }
+}
+
+#[test]
 fn refusals_name_their_cause() {
     for (arguments, cause) in [
         ("--addr 0xg offload/dwarf5.co", "`0xg` is not"),

@@ -15,9 +15,10 @@ impl<'a> Query<'a> {
         };
         let digits = number.strip_prefix("0x").or(number.strip_prefix("0X")).unwrap_or(number);
         match u64::from_str_radix(digits, 16) {
+            // First, or the lines before a `+` would pass for a name.
+            _ if text.contains('\r') => Err(Failure::query("lines must end in LF or CRLF, not CR")),
             Ok(offset) if symbol != Some("") => Ok(Self { symbol, offset }),
             _ if text.contains('\0') => Err(Failure::query("the text is not UTF-8: is it UTF-16?")),
-            _ if text.contains('\r') => Err(Failure::query("lines must end in LF or CRLF, not CR")),
             _ => Err(Failure::query(format_args!(
                 "`{text:.80}` is not a 64-bit hexadecimal address, or NAME+OFFSET"
             ))),
