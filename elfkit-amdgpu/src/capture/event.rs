@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use elfkit_core::sink::{Describe, Key, Sink, Value};
+use elfkit_core::sink::{Describe, Sink, Value};
 use elfkit_core::{Cursor, Name, Result};
 
 use super::field::{put_text, read_hash, read_text};
@@ -103,7 +103,7 @@ impl<'a> PsoCorrelation<'a> {
 
 impl Describe for PsoCorrelation<'_> {
     fn describe(&self, out: &mut dyn Sink) -> Result<()> {
-        out.field(Key::titled("api_pso_hash", "api_hash"), Value::Hex(self.api_pso_hash));
+        out.field("api_pso_hash", Value::Hex(self.api_pso_hash));
         describe_hash(out, "pipeline_hash", Some(self.pipeline_hash));
         out.field("name", self.name);
         Ok(())

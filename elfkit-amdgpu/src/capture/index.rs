@@ -284,7 +284,7 @@ impl Describe for Resolution<'_> {
             describe_hash(out, "pipeline_hash", at.map(|at| at.pipeline_hash()));
         }
         let api_hash = at.and_then(|at| at.api_pso_hash());
-        out.field(Key::titled("api_pso_hash", "api_hash"), api_hash.map(Value::Hex));
+        out.field("api_pso_hash", api_hash.map(Value::Hex));
         out.field(Key::titled("pipeline_name", "pipeline"), at.and_then(|at| at.pipeline_name()));
         out.field("stage", at.and_then(|at| at.stage()).map(ApiStage::name));
         out.field(Key::titled("hw_stage", "hw"), at.map(|at| at.hw_stage().name()));
