@@ -63,6 +63,9 @@ pub(super) fn apply<'a>(
     names::follow_renames(draft, changes.old_section_names)?;
     let map = draft.number()?;
     checks::nothing_new_is_loaded(draft)?;
+    if changes_symbols(draft) || !changes.renamed_symbols.is_empty() {
+        checks::no_table_follows_symbols(draft, sections)?;
+    }
     checks::unique_definitions(draft, &changes.renamed_symbols)?;
 
     let mut bodies = Bodies::default();

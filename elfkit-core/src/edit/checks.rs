@@ -1,7 +1,7 @@
 //! Refusing edits that would leave a file that reads well but does not link or load.
 
 use super::extents::Extents;
-use crate::abi::{SHF_ALLOC, SHF_COMPRESSED};
+use crate::abi::{SHF_ALLOC, SHF_COMPRESSED, SHT_GNU_HASH, SHT_GNU_VERSYM, SHT_HASH};
 use crate::error::Result;
 use crate::read::{Place, SectionTable};
 use crate::write::draft::Draft;
@@ -42,6 +42,22 @@ pub(super) fn nothing_new_is_loaded(draft: &Draft<'_>) -> Result<()> {
         }
         None => Ok(()),
     }
+}
+
+/// Tables with an entry for each symbol belong to `.dynsym`. On `.symtab` they would go stale.
+pub(super) fn no_table_follows_symbols(
+    draft: &Draft<'_>,
+    sections: SectionTable<'_>,
+) -> Result<()> {
+    let mut kept = draft.kept_sections().filter_map(|(slot, _)| sections.get(slot));
+    let follower = kept.find(|section| {
+        matches!(section.section_type(), SHT_HASH | SHT_GNU_HASH | SHT_GNU_VERSYM)
+            && Some(section.link()) == draft.tables.symbols
+    });
+    follower.map_or(Ok(()), |section| {
+        let error = refused("symbols", "cannot change while a hash or version table lists them");
+        Err(draft.blame(section.index(), error))
+    })
 }
 
 /// An updated section must still hold its symbols and the places that are relocated.
