@@ -4,6 +4,7 @@ use super::elf::Elf;
 use super::indexed::indexed_table;
 use crate::abi::{PT_DYNAMIC, PT_LOAD, SHF_ALLOC, SHF_TLS, SHT_NOBITS, SegmentFlags, SegmentType};
 use crate::bytes;
+use crate::cursor::Cursor;
 use crate::error::Result;
 use crate::record::{Record, SegmentRecord};
 
@@ -147,6 +148,11 @@ impl<'a> Segment<'a> {
     /// The part of the segment that is in the file.
     pub fn data(&self) -> Result<&'a [u8]> {
         self.data_as("segment")
+    }
+
+    /// A cursor over that part, whose errors name `structure` and the file offset.
+    pub fn cursor(&self, structure: &'static str) -> Result<Cursor<'a>> {
+        Ok(self.elf.cursor(self.data_as(structure)?, structure))
     }
 
     pub(crate) fn data_as(&self, structure: &'static str) -> Result<&'a [u8]> {

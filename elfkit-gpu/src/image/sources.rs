@@ -126,7 +126,7 @@ fn in_segments<'a>(elf: Elf<'a>, limits: Limits) -> Result<Source<'a>> {
     // Neighbours may share a page, but many headers for the same bytes would be quadratic.
     let mut room = 2 * elf.data().len() as u64;
     for segment in elf.segments()?.iter() {
-        match Containers::in_segment(&elf, &segment) {
+        match Containers::in_segment(&segment) {
             Ok(None) => {}
             Ok(Some(containers)) => {
                 room = room.checked_sub(segment.file_size()).ok_or_else(|| {

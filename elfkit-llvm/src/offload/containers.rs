@@ -4,17 +4,17 @@ use core::iter::FusedIterator;
 
 use elfkit_core::abi::PT_LOAD;
 use elfkit_core::read::{Section, Segment};
-use elfkit_core::{Cursor, Elf, Format, Limits, Result};
+use elfkit_core::{Cursor, Format, Limits, Result};
 
 use super::binary::OffloadBinary;
 use super::bundle::Bundle;
 #[cfg(feature = "alloc")]
 use super::compressed::InflatedBundle;
+use super::search::{COMPRESSED_MAGIC, is_likely_header};
 use crate::abi::SHT_LLVM_OFFLOADING;
 
 const WHAT: &str = "offload container";
-const COMPRESSED_MAGIC: [u8; 4] = *b"CCOB";
-/// Linkers give every container at least this alignment, and archivers pad to at most this.
+/// Linkers give a section of containers at least this alignment, and archivers pad to at most this.
 const ALIGNMENT: usize = 8;
 
 /// One container of device images.
@@ -71,12 +71,12 @@ impl<'a> Containers<'a> {
     /// The containers among the other data of `segment`, if it is loaded.
     ///
     /// This is for a linked file without section headers. It reads the whole segment, and takes
-    /// each aligned magic that lies outside of a container and has a likely version or count.
-    pub fn in_segment(elf: &Elf<'a>, segment: &Segment<'a>) -> Result<Option<Self>> {
+    /// each likely header that is aligned or follows a container, but lies within none.
+    pub fn in_segment(segment: &Segment<'a>) -> Result<Option<Self>> {
         if segment.segment_type() != PT_LOAD {
             return Ok(None);
         }
-        let rest = elf.cursor(segment.data()?, WHAT).with_format(Format::Elf64Le);
+        let rest = segment.cursor(WHAT)?.with_format(Format::Elf64Le);
         Ok(Some(Self { rest, searches: true, limits: Limits::default() }))
     }
 
@@ -89,14 +89,15 @@ impl<'a> Containers<'a> {
     /// The number of bytes before the next container, if there is one.
     fn gap(&self) -> Option<usize> {
         let bytes = self.rest.rest();
-        if self.searches {
-            let first =
-                usize::try_from(self.rest.offset().wrapping_neg().checked_rem(ALIGNMENT as u64)?)
-                    .ok()?;
-            let mut places = (first..bytes.len()).step_by(ALIGNMENT);
-            return places.find(|&place| bytes.get(place..).is_some_and(is_likely_header));
-        }
         let gap = bytes.iter().position(|&byte| byte != 0)?;
+        if self.searches {
+            let offset = self.rest.offset().wrapping_add(gap as u64);
+            let padding =
+                usize::try_from(offset.wrapping_neg().checked_rem(ALIGNMENT as u64)?).ok()?;
+            let aligned = (gap.saturating_add(padding)..bytes.len()).step_by(ALIGNMENT);
+            let is_header = |&place: &usize| bytes.get(place..).is_some_and(is_likely_header);
+            return core::iter::once(gap).chain(aligned).find(is_header);
+        }
         // Darwin's archives pad each member with newlines, and count them in its size.
         let tail = bytes.get(gap..)?;
         (tail.len() >= ALIGNMENT || tail.iter().any(|&byte| byte != b'\n')).then_some(gap)
@@ -117,19 +118,6 @@ impl<'a> Containers<'a> {
             // Searching for the next magic would be wrong: images can hold one.
             Err(self.rest.malformed("expected a bundle, a compressed bundle or an offload binary"))
         }
-    }
-}
-
-/// Tells a header from its magic alone, which programs that read containers hold as a constant.
-fn is_likely_header(data: &[u8]) -> bool {
-    match data {
-        [b'C', b'C', b'O', b'B', 1..=15, 0, _, 0, ..] => true,
-        [0x10, 0xff, 0x10, 0xad, 1..=15, 0, 0, 0, ..] => true,
-        [b'_', ..] => matches!(
-            data.strip_prefix(&Bundle::MAGIC),
-            Some([low, high, 0, 0, 0, 0, 0, 0, ..]) if (*low, *high) != (0, 0)
-        ),
-        _ => false,
     }
 }
 

@@ -3,7 +3,7 @@
 use elfkit_core::{Cursor, ErrorKind, Name, Result};
 
 /// Real labels are under 100 bytes. The limit keeps entries that share one from being slow.
-const MAX_LABEL_SIZE: usize = 1024;
+pub(super) const MAX_LABEL_SIZE: usize = 1024;
 
 /// Refuses a label past the limit, with an error located at `place`.
 pub(super) fn check_label(label: &[u8], place: &Cursor<'_>) -> Result<()> {

@@ -23,6 +23,7 @@ mod bundle;
 mod compressed;
 mod containers;
 mod entry_id;
+mod search;
 
 pub use binary::{BinaryEntries, BinaryEntry, ImageKind, OffloadBinary, OffloadKind};
 pub use bundle::{Bundle, BundleEntries, BundleEntry};

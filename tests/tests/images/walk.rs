@@ -1,4 +1,7 @@
 use elfkit_core::ErrorKind;
+use elfkit_core::Format;
+use elfkit_core::abi::EM_X86_64;
+use elfkit_core::write::{Builder, NewSection};
 use elfkit_gpu::{Content, Device, Image, ImageFormat, Input};
 use elfkit_tests::{fixture, mutated_fixtures, seeded};
 use proptest::prelude::*;
@@ -131,7 +134,8 @@ fn a_host_file_without_section_headers_has_the_same_images() {
 #[test]
 fn a_magic_among_a_programs_constants_is_no_container() {
     let mut data = without_section_headers(fixture("offload/omp-host.so"));
-    let constants = b"__CLANG_OFFLOAD_BUNDLE__\0hipv4\0\0CCOB\0hip\x10\xff\x10\xadtext";
+    let constants =
+        b"__CLANG_OFFLOAD_BUNDLE__\0hipv4\0\0CCOB\x03\0\x01\0\x10\xff\x10\xad\x01\0\0\0text";
     // The start of `.rodata`.
     data[0x2000..][..constants.len()].copy_from_slice(constants);
     assert_eq!(images(&data).unwrap().len(), 2);
@@ -147,4 +151,14 @@ fn the_padding_of_a_darwin_archive_is_no_damage() {
     };
     assert_eq!(images(&archive("\n\n\n")).unwrap().len(), 2);
     assert_eq!(images(&archive("\n\nx")).unwrap_err().kind(), ErrorKind::Malformed);
+}
+
+#[test]
+fn a_search_finds_containers_that_follow_each_other_unaligned() {
+    let bundle = fixture("offload/ccob-v3.bin");
+    assert_ne!(bundle.len() % 8, 0);
+    let mut file = Builder::shared_object(Format::Elf64Le, EM_X86_64);
+    file.add_section(NewSection::read_only(".hip_fatbin", bundle.repeat(2)).with_alignment(4096));
+    let data = without_section_headers(file.into_bytes().unwrap());
+    assert_eq!(images(&data).unwrap().len(), 2 * images(&bundle).unwrap().len());
 }
