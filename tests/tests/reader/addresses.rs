@@ -45,6 +45,16 @@ fn symbols_of_unloaded_sections_have_no_address() {
     assert!(!covers_0(&data));
 }
 
+#[test]
+fn symbols_that_reach_past_the_last_address_still_nest() {
+    let base = 0xffff_ffff_8000_0000;
+    let data =
+        with_functions(&[(base, 1 << 40, 0), (base + 0x1000, 1 << 32, 0), (base + 0x2000, 16, 0)]);
+    let index = AddressIndex::new(&Elf::parse(&data).unwrap()).unwrap();
+    let owners = [0, 0x1000, 0x2000, 0x2010].map(|at| index.find(base + at).unwrap().index());
+    assert_eq!(owners, [1, 2, 3, 2]);
+}
+
 const BY_RANK: [u8; 3] = [STB_GLOBAL.0, STB_WEAK.0, STB_LOCAL.0];
 
 /// A real shared object whose `.symtab` is replaced by functions of (address, size, rank).

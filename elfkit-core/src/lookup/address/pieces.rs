@@ -22,7 +22,8 @@ impl Pieces {
     pub(super) fn new(count: u32, span_of: impl Fn(u32) -> Option<Span>) -> Self {
         let Some(packing) = Packing::new(count) else { return Self::far(count, &span_of) };
         let (mut words, Range { start: base, end: top }) = pack_all(count, packing, &span_of);
-        if top.saturating_sub(base) > u32::MAX.into() {
+        // A span that is cut off at the last address would grow again when it is rebased.
+        if top == u64::MAX || top.saturating_sub(base) > u32::MAX.into() {
             return Self::far(count, &span_of);
         }
         let mut pieces = Vec::with_capacity(words.capacity());
