@@ -75,13 +75,12 @@ fn functions_in<'a>(table: &SymbolTable<'a>, elf: &Elf<'_>, layout: &Layout) -> 
         .collect()
 }
 
-/// Both in order of address. `strip -K` leaves a partial `.symtab`, whose gaps `.dynsym` fills.
-fn merged<'a>(mut full: Vec<Function<'a>>, mut dynamic: Vec<Function<'a>>) -> Vec<Function<'a>> {
-    full.sort_by_key(|&(start, _)| start);
-    dynamic.retain(|(start, _)| full.binary_search_by_key(start, |known| known.0).is_err());
-    full.append(&mut dynamic);
-    full.sort_by_key(|&(start, _)| start);
-    full
+/// Both in order of address, since `strip -K` leaves a partial `.symtab`. Its aliases come last,
+/// and so win.
+fn merged<'a>(full: Vec<Function<'a>>, mut dynamic: Vec<Function<'a>>) -> Vec<Function<'a>> {
+    dynamic.extend(full);
+    dynamic.sort_by_key(|&(start, _)| start);
+    dynamic
 }
 
 fn add_functions(

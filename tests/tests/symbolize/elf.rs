@@ -188,11 +188,14 @@ fn exported_functions_fill_the_gaps_of_a_partial_symbol_table() {
     let mut editor = Editor::new(&elf);
     let text = editor.sections_named(".text").unwrap()[0];
     let start = elf.sections().unwrap().by_name(".text").unwrap().address();
-    let kept =
-        NewSymbol::new("kept").in_section(text, address("scale") - start).with_type(STT_FUNC);
+    let kept = NewSymbol::new("kept")
+        .in_section(text, address("scale") - start)
+        .with_type(STT_FUNC)
+        .with_size(elf.symbol("scale").unwrap().unwrap().symbol().size());
     editor.add_symbol(kept);
     let image = Symbolizer::parse(&editor.into_bytes().unwrap()).unwrap();
     assert_eq!(position(image.resolve(address("scale") + 1)).unwrap(), "kept+0x1");
     assert_eq!(position(image.resolve(address("total") + 1)).unwrap(), "total+0x1");
     assert_eq!(image.symbol("total").unwrap().size(), 315);
+    assert!(image.symbol("scale").is_ok(), "an alias that only .dynsym has");
 }
