@@ -49,8 +49,12 @@ impl<'a> KernelMaps<'a> {
         };
         let mut errors: Vec<_> =
             maps.iter().filter_map(|map| map.as_ref().err()).cloned().collect();
-        // Each kernel meets the same break in the debug data.
+        // Each kernel after a break in the debug data meets it, but there may be none.
         errors.dedup();
+        if let Binary::PatchTokens(program) = binary {
+            let unmet = program.described_kernels().1.filter(|error| !errors.contains(error));
+            errors.extend(unmet);
+        }
         // Backwards, so that the first of a name stays.
         let numbered = kernels.into_iter().enumerate().rev();
         let present = maps.iter().enumerate().filter_map(|(n, map)| Some((n, sound(map)?)));

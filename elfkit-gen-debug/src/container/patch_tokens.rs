@@ -59,15 +59,7 @@ impl<'a> PatchTokens<'a> {
     pub fn kernels(&self) -> Result<Vec<Kernel<'a>>> {
         let DeviceBinary { kernel_count, kernels: mut cursor, .. } = self.device_binary()?;
         let count = cursor.check_count(kernel_count.into(), KERNEL_HEADER_SIZE)?;
-        let described =
-            self.debug_data().and_then(|data| data.map_or(Ok(Vec::new()), |data| data.kernels()));
-        let (described, damage) = match described {
-            Ok(kernels) => {
-                let damage = kernels.last().and_then(|last| last.error.clone());
-                (kernels, damage)
-            }
-            Err(error) => (Vec::new(), Some(error)),
-        };
+        let (described, damage) = self.described_kernels();
         // Backwards, so that the first of a name stays.
         let mut debug: HashMap<_, _> =
             described.into_iter().rev().map(|kernel| (kernel.name, kernel.debug)).collect();
@@ -80,6 +72,18 @@ impl<'a> PatchTokens<'a> {
             }
         };
         (0..count).map(|_| kernel(&mut cursor).map(&mut with_debug)).collect()
+    }
+
+    /// The kernels of the debug data, and the break that ended their list.
+    pub(super) fn described_kernels(&self) -> (Vec<Kernel<'a>>, Option<Error>) {
+        match self.debug_data().and_then(|data| data.map_or(Ok(Vec::new()), |data| data.kernels()))
+        {
+            Ok(kernels) => {
+                let damage = kernels.last().and_then(|last| last.error.clone());
+                (kernels, damage)
+            }
+            Err(error) => (Vec::new(), Some(error)),
+        }
     }
 
     fn device_binary(&self) -> Result<DeviceBinary<'a>> {

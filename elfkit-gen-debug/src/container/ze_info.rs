@@ -103,16 +103,24 @@ impl<'a> Entries<'a> {
         Ok(kernel)
     }
 
+    /// Sets every value that can be read, whatever the result.
     fn read_settings(&self, entry: &Node<'_>, kernel: &mut Kernel<'_>) -> Result<()> {
         let setting = |key| entry.get("execution_env")?.get(key);
         let number = |key| setting(key).map(|node| self.number(node)).transpose();
-        kernel.simd_size = number("simd_size")?;
-        kernel.grf_count = number("grf_count")?;
-        kernel.slm_size = number("slm_size")?.or(Some(0));
-        kernel.scratch_size = Some(self.scratch_size(entry)?);
+        let mut damage = None;
+        let mut sound = |value: Result<Option<u32>>| {
+            value.unwrap_or_else(|error| {
+                damage.get_or_insert(error);
+                None
+            })
+        };
+        kernel.simd_size = sound(number("simd_size"));
+        kernel.grf_count = sound(number("grf_count"));
+        kernel.slm_size = sound(number("slm_size").map(|size| size.or(Some(0))));
+        kernel.scratch_size = sound(self.scratch_size(entry).map(Some));
         let workgroup = setting("required_work_group_size").map(|node| self.dimensions(node));
         kernel.required_workgroup_size = workgroup.transpose()?;
-        Ok(())
+        damage.map_or(Ok(()), Err)
     }
 
     fn scratch_size(&self, entry: &Node<'_>) -> Result<u32> {

@@ -210,3 +210,24 @@ fn a_break_in_debug_data_spares_the_kernels_before_it() {
     assert!(hash.debug_elf().unwrap().is_some());
     assert_eq!(KernelMaps::new(&binary).unwrap().errors(), [zero.debug_elf().unwrap_err()]);
 }
+
+#[test]
+fn a_break_after_the_last_kernel_is_reported() {
+    let mut bytes = sample("calls-tgllp-12504.bin");
+    let sections = elfkit_core::Elf::parse(&bytes).unwrap().sections().unwrap();
+    let debug = sections.by_type(elfkit_gen_debug::abi::SHT_OPENCL_DEV_DEBUG).unwrap().offset();
+    // The number of kernels.
+    bytes[debug as usize + 24] += 1;
+    assert_eq!(KernelMaps::new(&Binary::parse(&bytes).unwrap()).unwrap().errors().len(), 1);
+}
+
+#[test]
+fn a_faulty_value_of_ze_info_spares_the_others() {
+    let bytes = edited("poly-bmg-2.40.zebin", b"simd_size:       16", b"simd_size:       1x");
+    let apply = &Binary::parse(&bytes).unwrap().kernels().unwrap()[0];
+    assert!(apply.error().is_some());
+    assert_eq!(
+        (apply.simd_size(), apply.grf_count(), apply.slm_size()),
+        (None, Some(128), Some(0))
+    );
+}
