@@ -82,6 +82,14 @@ fn a_bad_input_spares_the_merge_but_not_the_order() {
 }
 
 #[test]
+fn an_error_of_another_flag_spares_the_order() {
+    let (folder, script) = (workspace(), format!("elfkit-dump --cg-order -x nope {CALC}"));
+    let output = shell(&folder, &script).output().unwrap();
+    assert_eq!(output.status.code(), Some(1));
+    assert!(String::from_utf8_lossy(&output.stdout).lines().any(|line| line == "main"));
+}
+
+#[test]
 fn edges_that_fit_no_object_are_reported() {
     let folder = workspace();
     let script = format!("elfkit-write cg-profile {CALC} --edges measured.txt --replace -o out");

@@ -17,6 +17,8 @@ pub(crate) struct Shared {
     pub(crate) chosen_fit: Option<Fit>,
     /// `--visa-debug`.
     pub(crate) visa_debug: Vec<PathBuf>,
+    /// How many inputs were named, readable or not.
+    pub(crate) file_count: usize,
     /// `-a`: each group adds what the input has, and is silent about the rest.
     pub(crate) all: bool,
 }

@@ -107,21 +107,20 @@ impl LlvmFlags {
         }
     }
 
-    fn dump_order(&self, inputs: &[Input<'_>], out: &mut Output) -> Option<()> {
+    fn dump_order<'a>(&self, inputs: &[Input<'a>], out: &mut Output) -> Option<()> {
         let mut program = Program::new();
-        for input in inputs {
-            out.about(input.path, |out| {
-                if Archive::parse(input.data).is_ok() {
-                    return out.fail(
-                        "a linker takes only some members of an archive: pass those objects",
-                    );
-                }
-                let elf = Elf::parse(input.data);
-                out.check(elf.and_then(|elf| program.add(input.path.display(), &elf)));
-            });
-        }
-        // The order of some of the objects would only mislead. `inputs` lacks the unreadable ones.
-        if out.has_failed() {
+        let mut add = |input: &Input<'a>, out: &mut Output| {
+            if Archive::parse(input.data).is_ok() {
+                out.fail("a linker takes only some members of an archive: pass those objects");
+                return None;
+            }
+            out.check(
+                Elf::parse(input.data).and_then(|elf| program.add(input.path.display(), &elf)),
+            )
+        };
+        let added = inputs.iter().filter_map(|input| out.about(input.path, |out| add(input, out)));
+        // The order of some of the objects would only mislead.
+        if added.count() < inputs.first()?.shared.file_count {
             return None;
         }
         let (text, edges);

@@ -167,6 +167,7 @@ fn main() -> ExitCode {
         device: arguments.images.device().ok().flatten(),
         chosen_fit: None,
         visa_debug: arguments.visa_debug.clone(),
+        file_count: arguments.files.len(),
         all: arguments.all,
     };
     let reads_all_inputs = arguments.any(|group| group.reads_all_inputs());

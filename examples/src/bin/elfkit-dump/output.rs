@@ -78,10 +78,6 @@ impl Output {
         matches!(self.printer, Printer::Json(_))
     }
 
-    pub(crate) fn has_failed(&self) -> bool {
-        self.has_failed
-    }
-
     pub(crate) fn demangles(&self) -> bool {
         self.demangles
     }
