@@ -487,7 +487,8 @@ size_t elfkit_kernels_count(const struct elfkit_kernels *kernels);
 
 // Gives a kernel. Its name lasts as long as `kernels`.
 //
-// A damaged kernel gives the status and message of its damage. The others can still be read.
+// A damaged kernel gives the status and message of its damage, and still fills `out` with what
+// could be read.
 elfkit_status elfkit_kernels_kernel(const struct elfkit_kernels *kernels,
                                     size_t index,
                                     struct elfkit_kernel *out);

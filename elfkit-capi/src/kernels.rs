@@ -182,7 +182,8 @@ pub extern "C" fn elfkit_kernels_count(kernels: Option<&elfkit_kernels>) -> usiz
 
 /// Gives a kernel. Its name lasts as long as `kernels`.
 ///
-/// A damaged kernel gives the status and message of its damage. The others can still be read.
+/// A damaged kernel gives the status and message of its damage, and still fills `out` with what
+/// could be read.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn elfkit_kernels_kernel(
     kernels: Option<&elfkit_kernels>,
@@ -192,9 +193,10 @@ pub unsafe extern "C" fn elfkit_kernels_kernel(
     guard(|| {
         let list = required(kernels, "kernels")?;
         let kernel = item(&list.kernels, index, "index")?;
-        kernel.error().cloned().map_or(Ok(()), Err)?;
         // SAFETY: the header's rules for pointers.
-        unsafe { Output::one(out) }?.fill([elfkit_kernel::of(kernel, list.arguments[index].len())])
+        unsafe { Output::one(out) }?
+            .fill([elfkit_kernel::of(kernel, list.arguments[index].len())])?;
+        kernel.error().map_or(Ok(()), |error| Err(error.clone().into()))
     })
 }
 

@@ -158,7 +158,7 @@ pub unsafe extern "C" fn elfkit_symbolizer_attach_visa_debug(
 pub extern "C" fn elfkit_symbolizer_check_symbols(
     symbolizer: Option<&elfkit_symbolizer>,
 ) -> elfkit_status {
-    guard(|| match required(symbolizer, "symbolizer")?.symbolizer.symbol_table_error() {
+    guard(|| match required(symbolizer, "symbolizer")?.symbolizer.symbols_error() {
         Some(error) => Err(error.clone().into()),
         None => Ok(()),
     })

@@ -45,7 +45,7 @@ impl<'a> StringSections<'a> {
     }
 }
 
-/// An iterator over [`DependentLibraries`].
+/// An iterator over [`DependentLibraryTable`].
 #[derive(Clone, Debug)]
 pub struct Names<'a> {
     sections: Sections<'a>,
@@ -69,16 +69,16 @@ impl FusedIterator for Names<'_> {}
 
 /// The libraries that `#pragma comment(lib, "m")` asks for.
 #[derive(Clone, Copy, Debug)]
-pub struct DependentLibraries<'a>(StringSections<'a>);
+pub struct DependentLibraryTable<'a>(StringSections<'a>);
 
-impl<'a> DependentLibraries<'a> {
+impl<'a> DependentLibraryTable<'a> {
     /// The names, in order and with duplicates.
     pub fn iter(&self) -> Names<'a> {
         self.0.iter()
     }
 }
 
-impl<'a> IntoIterator for DependentLibraries<'a> {
+impl<'a> IntoIterator for DependentLibraryTable<'a> {
     type Item = Name<'a>;
     type IntoIter = Names<'a>;
 
@@ -87,7 +87,7 @@ impl<'a> IntoIterator for DependentLibraries<'a> {
     }
 }
 
-impl<'a> IntoIterator for &DependentLibraries<'a> {
+impl<'a> IntoIterator for &DependentLibraryTable<'a> {
     type Item = Name<'a>;
     type IntoIter = Names<'a>;
 
@@ -96,7 +96,7 @@ impl<'a> IntoIterator for &DependentLibraries<'a> {
     }
 }
 
-impl<'a> Decode<'a> for DependentLibraries<'a> {
+impl<'a> Decode<'a> for DependentLibraryTable<'a> {
     fn decode(elf: &Elf<'a>) -> Result<Option<Self>> {
         let read = |cursor: &mut Cursor<'a>| cursor.string().map(drop);
         let found =
@@ -105,7 +105,7 @@ impl<'a> Decode<'a> for DependentLibraries<'a> {
     }
 }
 
-/// Prints the [`DependentLibraries`], under the key `dependent_libraries`.
+/// Prints the [`DependentLibraryTable`], under the key `dependent_libraries`.
 #[derive(Clone, Copy, Debug)]
 pub struct DependentLibrariesPlugin;
 
@@ -119,8 +119,8 @@ impl Plugin for DependentLibrariesPlugin {
     }
 
     fn describe(&self, elf: &Elf<'_>, out: &mut dyn Sink) -> Result<()> {
-        let libraries = DependentLibraries::decode(elf)?;
-        out.items(self.name(), libraries.iter().flat_map(DependentLibraries::iter));
+        let libraries = DependentLibraryTable::decode(elf)?;
+        out.items(self.name(), libraries.iter().flat_map(DependentLibraryTable::iter));
         Ok(())
     }
 

@@ -73,6 +73,7 @@ static void images(void) {
     OK(elfkit_kernels_new(file, size - 100, &kernels));
     OK(elfkit_kernels_kernel(kernels, 0, &kernel));
     FAILS(ELFKIT_TRUNCATED, "offset", elfkit_kernels_kernel(kernels, 1, &kernel));
+    EXPECT(kernel.name.size == 4 && memcmp(kernel.name.data, "zero", 4) == 0);
     elfkit_kernels_free(kernels);
     free(file);
 

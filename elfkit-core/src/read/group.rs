@@ -83,4 +83,6 @@ impl Iterator for GroupMembers<'_> {
     }
 }
 
+impl core::iter::FusedIterator for GroupMembers<'_> {}
+
 impl ExactSizeIterator for GroupMembers<'_> {}

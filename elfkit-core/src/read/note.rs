@@ -21,7 +21,7 @@ impl<'a> Elf<'a> {
             None if self.is_debug_file() => Source::Sections(sections.iter()),
             None => Source::Segments(self.segments()?.iter()),
         };
-        Ok(NoteTables { elf: *self, source, guard: OverlapGuard::new(*self) })
+        Ok(NoteTables { source, guard: OverlapGuard::new(*self) })
     }
 
     /// All notes of the file. After an error, this goes on with the next section or segment.
@@ -135,6 +135,15 @@ impl<'a> NoteTable<'a> {
     }
 }
 
+impl<'a> IntoIterator for NoteTable<'a> {
+    type Item = Result<Note<'a>>;
+    type IntoIter = Notes<'a>;
+
+    fn into_iter(self) -> Notes<'a> {
+        self.iter()
+    }
+}
+
 #[derive(Clone, Debug)]
 enum Source<'a> {
     Sections(Sections<'a>),
@@ -144,7 +153,6 @@ enum Source<'a> {
 /// An iterator over the [`NoteTable`]s of a file.
 #[derive(Clone, Debug)]
 pub struct NoteTables<'a> {
-    elf: Elf<'a>,
     source: Source<'a>,
     guard: OverlapGuard,
 }
@@ -159,13 +167,15 @@ impl<'a> Iterator for NoteTables<'a> {
             }
             Source::Segments(all) => {
                 let segment = all.find(|one| one.segment_type() == PT_NOTE)?;
-                let data = segment.data_as(WHAT).map(|data| self.elf.cursor(data, WHAT));
+                let data = segment.cursor(WHAT);
                 data.map(|data| NoteTable { section: None, data, alignment: segment.alignment() })
             }
         };
         Some(table.and_then(|table| self.guard.admit(&table.data).map(|()| table)))
     }
 }
+
+impl core::iter::FusedIterator for NoteTables<'_> {}
 
 /// An iterator over notes.
 #[derive(Clone, Debug)]
@@ -187,3 +197,5 @@ impl<'a> Iterator for Notes<'a> {
         Some(self.table.read_note().inspect_err(|_| self.table.data.skip_to_end()))
     }
 }
+
+impl core::iter::FusedIterator for Notes<'_> {}

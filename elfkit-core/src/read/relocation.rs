@@ -119,3 +119,5 @@ impl Iterator for Relocations<'_> {
         Some(Ok(Relocation::from_info(format, self.elf.machine(), offset, info, addend)))
     }
 }
+
+impl core::iter::FusedIterator for Relocations<'_> {}

@@ -185,6 +185,8 @@ impl<'a> Iterator for RelocationTables<'a> {
     }
 }
 
+impl core::iter::FusedIterator for RelocationTables<'_> {}
+
 impl RelocationTable<'_> {
     /// Its size, or for Android's form, whose entries can take no bytes, at least their number.
     fn weight(&self) -> usize {

@@ -250,3 +250,5 @@ impl<'a> Iterator for Versions<'a> {
         next.transpose()
     }
 }
+
+impl core::iter::FusedIterator for Versions<'_> {}

@@ -165,7 +165,7 @@ impl Symbolizer {
     /// Why symbols are missing, if a symbol table or the list of kernels is damaged.
     ///
     /// Lines are answered all the same.
-    pub fn symbol_table_error(&self) -> Option<&Error> {
+    pub fn symbols_error(&self) -> Option<&Error> {
         self.image.damage.as_ref()
     }
 }

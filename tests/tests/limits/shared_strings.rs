@@ -97,7 +97,7 @@ fn kernel_symbols_take_16_times_the_file() {
 #[test]
 fn the_symbolizer_copies_16_times_the_file() {
     let data = functions(EM_X86_64, &one_name("", LONG), SOME);
-    let outcome = |image: Symbolizer| image.symbol_table_error().cloned().map_or(Ok(()), Err);
+    let outcome = |image: Symbolizer| image.symbols_error().cloned().map_or(Ok(()), Err);
     assert_limited(40 * data.len(), "16 times", || outcome(Symbolizer::parse(&data)?));
     let data = sections(EM_INTELGT, &one_name(".text.", LONG), SOME);
     assert_limited(40 * data.len(), "16 times", || Symbolizer::parse(&data));
@@ -127,7 +127,7 @@ fn the_names_of_a_programs_object_take_64_times_its_size() {
 fn a_name_without_an_end_is_not_searched_for_each_entry() {
     let names = without_end(one_name("", HUGE));
     let data = functions(EM_X86_64, &names, MANY);
-    assert!(within(32 * MIB, || Symbolizer::parse(&data)).unwrap().symbol_table_error().is_some());
+    assert!(within(32 * MIB, || Symbolizer::parse(&data)).unwrap().symbols_error().is_some());
     let mut editor = Editor::new(&Elf::parse(&data).unwrap());
     assert!(!matches!(within(16 * MIB, || editor.find_symbol("main")), Ok(Some(_))));
 

@@ -2,7 +2,7 @@
 
 use elfkit_core::abi::{EM_X86_64, SectionType};
 use elfkit_core::{Elf, ErrorKind};
-use elfkit_llvm::linker_input::{DependentLibraries, LinkerOptionTable};
+use elfkit_llvm::linker_input::{DependentLibraryTable, LinkerOptionTable};
 use elfkit_llvm::stack_sizes::StackSizeTable;
 
 use crate::common::sample;
@@ -42,7 +42,7 @@ fn stack_sizes_stop_at_a_cut_record() {
 fn libraries_and_options_keep_their_order() {
     let data = sample("autolink22.o");
     let elf = Elf::parse(&data).unwrap();
-    let libraries: DependentLibraries<'_> = elf.decode().unwrap().unwrap();
+    let libraries: DependentLibraryTable<'_> = elf.decode().unwrap().unwrap();
     assert_eq!(libraries.iter().collect::<Vec<_>>(), ["m", "libextra.a"]);
     let options: LinkerOptionTable<'_> = elf.decode().unwrap().unwrap();
     let options: Vec<_> = options.iter().map(|o| format!("{}={}", o.key, o.value)).collect();
@@ -52,7 +52,7 @@ fn libraries_and_options_keep_their_order() {
 #[test]
 fn cut_strings_are_refused() {
     let (libraries, options) = (sample("bad-deplibs.o"), sample("bad-options.o"));
-    let error = Elf::parse(&libraries).unwrap().decode::<DependentLibraries<'_>>().unwrap_err();
+    let error = Elf::parse(&libraries).unwrap().decode::<DependentLibraryTable<'_>>().unwrap_err();
     assert!(error.to_string().contains("no final NUL"), "{error}");
     let error = Elf::parse(&options).unwrap().decode::<LinkerOptionTable<'_>>().unwrap_err();
     assert!(error.to_string().contains("no value"), "{error}");

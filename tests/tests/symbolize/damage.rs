@@ -45,10 +45,8 @@ fn damage_to_one_kernels_lines_leaves_the_others() {
 
 #[test]
 fn a_damaged_symbol_table_is_reported() {
-    assert!(
-        Symbolizer::parse(&fixture("elf/bad-symtab.so")).unwrap().symbol_table_error().is_some()
-    );
-    assert!(Symbolizer::parse(&fixture("elf/amdgpu.so")).unwrap().symbol_table_error().is_none());
+    assert!(Symbolizer::parse(&fixture("elf/bad-symtab.so")).unwrap().symbols_error().is_some());
+    assert!(Symbolizer::parse(&fixture("elf/amdgpu.so")).unwrap().symbols_error().is_none());
 }
 
 /// A function `f` whose entry holds `children`. Entry 3 is an inlined call with children, and

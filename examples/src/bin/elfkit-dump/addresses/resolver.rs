@@ -49,7 +49,7 @@ impl Resolver {
             attach(path, out, |data| symbolizer.attach_debug_file(data));
         }
         attach_blobs(input.shared, out, |blob| symbolizer.attach_visa_debug(blob));
-        if let Some(error) = symbolizer.symbol_table_error() {
+        if let Some(error) = symbolizer.symbols_error() {
             out.fail(error);
         }
         Some(Self::Image(Box::new(symbolizer)))
