@@ -276,3 +276,16 @@ fn librocrand_extracts_as_llvm_extracts_it() {
         assert!(fs::read(&path).unwrap() == fs::read(same_target).unwrap(), "{name}");
     }
 }
+
+#[test]
+fn a_hosts_symbols_do_not_pass_for_a_gpus() {
+    for flags in ["--lookup scale --device gfx90a", "--addr 0x10 --device gfx90a", "--addr nope+0"]
+    {
+        assert!(refusal(dump(flags).arg("omp-host.so")).contains("--image N"), "{flags}");
+    }
+    assert!(run(&mut dump("--lookup scale omp-host.so")).contains("the host's symbols"));
+    assert!(
+        !run(&mut dump("--lookup scale --image 0 --device gfx90a omp-host.so")).contains("host's")
+    );
+    assert!(!run(&mut dump("--lookup axpy --device gfx90a dwarf5.co")).contains("host's"));
+}

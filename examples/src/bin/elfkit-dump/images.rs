@@ -8,6 +8,7 @@ use elfkit_core::plugin::Plugin;
 use elfkit_core::sink::{Describe, Shape, Sink, Value};
 use elfkit_core::{Elf, Error, ErrorKind, Result};
 use elfkit_gpu::{Content, Device, Fit, Image, Images, Kernel, Shortfall};
+use elfkit_tools::holds_images;
 
 use crate::flags::{Flags, Input, Shared};
 use crate::output::Output;
@@ -100,6 +101,18 @@ impl ImageFlags {
 pub(crate) fn chosen_shortfall(shared: &Shared) -> Option<String> {
     let (device, fit) = (shared.device.as_ref()?, shared.chosen_fit?);
     (!fit.is_compatible()).then(|| format!("the image does not fit {device}: it {fit}"))
+}
+
+/// Refuses to let `flag` answer for a host file when `--device` shows that a GPU was meant.
+pub(crate) fn check_image_is_chosen(
+    flag: &str,
+    data: &[u8],
+    shared: &Shared,
+) -> Result<(), String> {
+    if shared.device.is_some() && shared.chosen_fit.is_none() && holds_images(data) {
+        return Err(format!("--device chooses no image for {flag}: add --image N (see --images)"));
+    }
+    Ok(())
 }
 
 fn dump_chosen_kernels(image: &Image<'_>, shared: &Shared, out: &mut Output) {

@@ -6,9 +6,10 @@ use elfkit_core::plugin::Plugin;
 use elfkit_core::report::Report;
 use elfkit_core::sink::Sink;
 use elfkit_core::{Elf, Result};
+use elfkit_tools::holds_images;
 
 use crate::flags::{Flags, Shared};
-use crate::images::Compatibility;
+use crate::images::{Compatibility, check_image_is_chosen};
 use crate::output::Output;
 
 #[derive(Debug, Default, PartialEq, clap::Args)]
@@ -98,7 +99,19 @@ impl Flags for TableFlags {
         part(!self.string_dump.is_empty(), &|out| {
             report.string_dumps(&as_bytes(&self.string_dump), inflate, out)
         });
-        part(!self.lookup.is_empty(), &|out| report.lookups(&as_bytes(&self.lookup), out));
+        if !self.lookup.is_empty()
+            && out.check(check_image_is_chosen("--lookup", elf.data(), shared)).is_some()
+        {
+            out.part(|out| {
+                let found = report.lookups(&as_bytes(&self.lookup), out);
+                if out.is_brief() && holds_images(elf.data()) {
+                    out.remark(format_args!(
+                        "These are the host's symbols. For a GPU's, add --image N."
+                    ));
+                }
+                found
+            });
+        }
         if all && elf.decode::<elfkit_core::plugin::BuildId<'_>>().is_ok_and(|id| id.is_some()) {
             out.plugin("build_id", elf);
         }

@@ -6,11 +6,12 @@ use elfkit_amdgpu::capture::{AddressIndex, Capture, Rdf};
 use elfkit_core::sink::{Describe, Value};
 use elfkit_core::{ErrorKind, Result};
 use elfkit_gpu::symbolize::{Answer, Resolution, Symbolizer};
-use elfkit_tools::read_file;
+use elfkit_tools::{holds_images, read_file};
 
 use super::query::{Failure, Query};
 use super::text::print;
 use crate::flags::Input;
+use crate::images::check_image_is_chosen;
 use crate::intel::attach_blobs;
 use crate::output::Output;
 use crate::summary;
@@ -19,7 +20,10 @@ use crate::summary;
 pub(super) type Fill<'a> = &'a dyn Fn(&mut Output) -> Result<(), Failure>;
 
 pub(super) enum Resolver {
-    Image(Box<Symbolizer>),
+    Image {
+        symbolizer: Box<Symbolizer>,
+        holds_images: bool,
+    },
     /// With the time of `--at`.
     Capture(Box<AddressIndex>, Option<u64>),
 }
@@ -40,6 +44,7 @@ impl Resolver {
         if at.is_some() {
             out.fail("--at applies only to an RGP capture");
         }
+        out.check(check_image_is_chosen("--addr", input.data, input.shared))?;
         let parsed = Symbolizer::parse_with_limits(input.data, input.shared.limits);
         let mut symbolizer = out.check(parsed.map_err(|error| match error.kind() {
             ErrorKind::WrongFormat => summary::not_elf(input.data),
@@ -52,7 +57,10 @@ impl Resolver {
         if let Some(error) = symbolizer.symbols_error() {
             out.fail(error);
         }
-        Some(Self::Image(Box::new(symbolizer)))
+        Some(Self::Image {
+            symbolizer: Box::new(symbolizer),
+            holds_images: holds_images(input.data),
+        })
     }
 
     fn for_capture(input: &Input<'_>, at: Option<&str>, out: &mut Output) -> Option<Self> {
@@ -75,13 +83,13 @@ impl Resolver {
     /// A refused query gets an empty answer, so that the rest stay in step.
     pub(super) fn answer(&self, texts: &[&str], mut each: impl FnMut(usize, Fill<'_>)) {
         match self {
-            Self::Image(symbolizer) => {
+            Self::Image { symbolizer, holds_images } => {
                 let (mut outcomes, mut answers) = (Vec::new(), Vec::new());
                 // No code lies at the last address.
                 let nowhere = symbolizer.resolve(u64::MAX);
                 for text in texts {
                     let found = Query::parse(text)
-                        .and_then(|query| Ok((query, look_up(symbolizer, query)?)));
+                        .and_then(|query| Ok((query, look_up(symbolizer, query, *holds_images)?)));
                     answers.push(found.as_ref().map_or(nowhere, |found| found.1));
                     outcomes.push(
                         found.map(|(query, _)| query.symbol.is_none().then_some(query.offset)),
@@ -137,9 +145,19 @@ fn attach(path: &Path, out: &mut Output, attach: impl FnOnce(&[u8]) -> Result<()
     out.check(result.map_err(|error| format!("{}: {error}", path.display())));
 }
 
-fn look_up<'a>(symbolizer: &'a Symbolizer, query: Query<'_>) -> Result<Answer<'a>, Failure> {
+fn look_up<'a>(
+    symbolizer: &'a Symbolizer,
+    query: Query<'_>,
+    holds_images: bool,
+) -> Result<Answer<'a>, Failure> {
     match query.symbol {
-        Some(name) => Ok(symbolizer.symbol(name).map_err(Failure::query)?.resolve(query.offset)),
+        Some(name) => match symbolizer.symbol(name) {
+            Ok(symbol) => Ok(symbol.resolve(query.offset)),
+            Err(error) if holds_images => {
+                Err(Failure::query(error.with_detail("for a GPU's kernel add --image N")))
+            }
+            Err(error) => Err(Failure::query(error)),
+        },
         None if symbolizer.needs_kernel_name() => Err(Failure::query(format_args!(
             "the file has several kernels (see --kernels), so write KERNEL+{:#x}",
             query.offset

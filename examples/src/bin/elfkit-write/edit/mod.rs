@@ -65,6 +65,12 @@ impl Edit {
         let updated =
             each("update-section", &self.update_section, read_section).in_file(&self.input)?;
         let edited = self.edit(&input, &added, &updated).in_file(&self.input)?;
+        if !self.set_symbol.is_empty() && elfkit_tools::holds_images(&input) {
+            eprintln!(
+                "elfkit-write: warning: --set-symbol changes the host's symbols alone: \
+                 for a GPU's, extract its image and edit that"
+            );
+        }
         let source = std::fs::metadata(&self.input)
             .ok()
             .filter(|it| it.is_file() && self.input != Path::new("-"));
