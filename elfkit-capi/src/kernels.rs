@@ -57,7 +57,6 @@ growable!(elfkit_kernel up to argument_count: usize);
 impl elfkit_kernel {
     fn of(kernel: &Kernel<'_>, argument_count: usize) -> Self {
         let known = |number: Option<u64>| number.unwrap_or(ELFKIT_UNKNOWN);
-        let uses_dynamic_stack = kernel.hsa().and_then(|kernel| kernel.dynamic_stack());
         Self {
             struct_size: size_of::<Self>(),
             name: elfkit_str::of(kernel.name()),
@@ -74,7 +73,7 @@ impl elfkit_kernel {
             spills: known(kernel.spills().map(u64::from)),
             shared_memory_size: known(kernel.shared_memory_size()),
             scratch_size: known(kernel.scratch_size()),
-            uses_dynamic_stack: known(uses_dynamic_stack.map(u64::from)),
+            uses_dynamic_stack: known(kernel.uses_dynamic_stack().map(u64::from)),
             max_workgroup_size: known(kernel.max_workgroup_size()),
             required_workgroup_size: kernel
                 .required_workgroup_size()

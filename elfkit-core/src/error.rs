@@ -39,7 +39,7 @@ pub enum ErrorKind {
 /// let error = Error::malformed("tag table", "unknown version").with_value(9).at(0x40);
 /// assert_eq!(error.to_string(), "tag table at offset 0x40: unknown version (9)");
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct Error {
     kind: ErrorKind,
     structure: &'static str,
@@ -162,6 +162,13 @@ impl fmt::Display for Error {
             write!(f, ": {}", crate::name::Name::new(detail.as_bytes()))?;
         }
         Ok(())
+    }
+}
+
+/// The kind and the message, since this is what `unwrap` and a failing `main` print.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}: {self}", self.kind)
     }
 }
 

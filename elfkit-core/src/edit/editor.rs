@@ -27,7 +27,7 @@ pub struct Editor<'a> {
     draft: Draft<'a>,
     changes: Changes,
     definitions: Definitions<'a>,
-    plugins: &'a [&'a dyn Plugin],
+    plugins: Vec<&'a dyn Plugin>,
 }
 
 impl<'a> Editor<'a> {
@@ -38,16 +38,17 @@ impl<'a> Editor<'a> {
             draft: load::draft(*elf),
             changes: Changes::default(),
             definitions: Definitions::default(),
-            plugins: &[],
+            plugins: Vec::new(),
         }
     }
 
-    /// Sets the plugins that [remap](Plugin::remap) the sections that core does not know.
+    /// Adds plugins that [remap](Plugin::remap) the sections that core does not know.
     ///
     /// Renumbering the symbols of a clang object needs those of elfkit-llvm.
     #[must_use]
-    pub fn with_plugins(self, plugins: &'a [&'a dyn Plugin]) -> Self {
-        Self { plugins, ..self }
+    pub fn with_plugins(mut self, plugins: &[&'a dyn Plugin]) -> Self {
+        self.plugins.extend(plugins);
+        self
     }
 
     // These two repeat the draft's, so that their argument may borrow the editor.
@@ -183,13 +184,13 @@ impl<'a> Editor<'a> {
 
     /// The edited file.
     pub fn into_bytes(self) -> Result<Vec<u8>> {
-        apply(self.elf, self.draft, self.changes, self.plugins)?.into_bytes()
+        apply(self.elf, self.draft, self.changes, &self.plugins)?.into_bytes()
     }
 
     /// Writes the edited file, without copying its unchanged parts in memory.
     #[cfg(feature = "std")]
     pub fn write_to(self, mut out: impl std::io::Write) -> Result<()> {
-        apply(self.elf, self.draft, self.changes, self.plugins)?.write_to(&mut out)
+        apply(self.elf, self.draft, self.changes, &self.plugins)?.write_to(&mut out)
     }
 }
 

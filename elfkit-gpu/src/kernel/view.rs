@@ -143,6 +143,11 @@ impl<'a> Kernel<'a> {
         }
     }
 
+    /// Whether its stack can grow beyond [`scratch_size`](Self::scratch_size).
+    pub fn uses_dynamic_stack(&self) -> Option<bool> {
+        self.hsa()?.dynamic_stack()
+    }
+
     /// The largest work-group that it can be launched with.
     pub fn max_workgroup_size(&self) -> Option<u64> {
         self.hsa()?.max_workgroup_size()

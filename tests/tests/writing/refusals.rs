@@ -137,6 +137,12 @@ fn renumbering_under_a_section_that_no_plugin_knows() {
     add_local(&mut editor).unwrap();
     assert_refused(editor.into_bytes(), &["no plugin", ".llvm"]);
 
+    let mut editor = Editor::new(&Elf::parse(&file).unwrap())
+        .with_plugins(elfkit_llvm::PLUGINS)
+        .with_plugins(elfkit_amdgpu::PLUGINS);
+    add_local(&mut editor).unwrap();
+    assert!(editor.into_bytes().is_ok(), "the earlier plugins stay");
+
     // A global goes last, and renumbers nothing.
     let mut editor = Editor::new(&Elf::parse(&file).unwrap());
     editor.add_symbol(NewSymbol::new("last"));
