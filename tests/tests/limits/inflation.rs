@@ -64,10 +64,11 @@ fn the_limit_can_be_changed_and_is_exact() {
 #[test]
 fn a_false_size_costs_no_more_than_the_smaller_of_it_and_the_truth() {
     let empty_zlib = vec![0x78, 0x9c, 3, 0, 0, 0, 0, 1];
+    let most = LIMIT.min(usize::MAX as u64);
     for (method, stream, size) in [
-        (ELFCOMPRESS_ZLIB, empty_zlib, LIMIT),
-        (ELFCOMPRESS_ZSTD, zstd_zeros(17, 1), LIMIT),
-        (ELFCOMPRESS_ZSTD, zstd_zeros(33, 1), LIMIT),
+        (ELFCOMPRESS_ZLIB, empty_zlib, most),
+        (ELFCOMPRESS_ZSTD, zstd_zeros(17, 1), most),
+        (ELFCOMPRESS_ZSTD, zstd_zeros(33, 1), most),
         (ELFCOMPRESS_ZSTD, bomb().1, 16),
     ] {
         let inflate = || Cursor::new(&stream, "stream").inflate(method, size, Limits::default());
