@@ -88,7 +88,8 @@ fn describe_file(
         let members = file.archive().map(|archive| archive.members().flatten().count());
         known(out, Key::titled("member_count", "members"), members);
         if file.kind() == InputKind::RgpCapture {
-            known(out, "gpu", Capture::parse(file.data())?.asic()?.and_then(|asic| asic.gpu_name));
+            let name = Capture::parse(file.data())?.asic()?.and_then(|asic| asic.gpu_name);
+            known(out, "gpu", name.filter(|name| !name.is_empty()));
         }
         return Ok(());
     };
