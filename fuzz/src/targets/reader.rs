@@ -1,3 +1,4 @@
+use elfkit_core::abi::ET_REL;
 use elfkit_core::lookup::{AddressIndex, LookupTable, Via};
 use elfkit_core::report::Report;
 use elfkit_core::yaml::Node;
@@ -40,7 +41,12 @@ pub fn elf(data: &[u8]) {
     }
     if let Ok(index) = AddressIndex::new(&elf) {
         for symbol in symbols {
-            _ = (symbol.bytes(), index.find_in(1, symbol.value()), index.find(symbol.address()));
+            _ = (symbol.bytes(), index.find_in(1, symbol.value()));
+            let address = symbol.address().wrapping_add(symbol.size());
+            if let Some(found) = index.find(address).filter(|_| elf.file_type() != ET_REL) {
+                let offset = address.checked_sub(found.address());
+                assert!(offset.is_some_and(|offset| offset < found.size().max(1)), "{address:#x}");
+            }
         }
     }
 }
