@@ -5,6 +5,7 @@
 
 use alloc::vec::Vec;
 
+use super::radix_sort::counts_to_starts;
 use super::word::{bit_width, last_at, low_half, start};
 
 const WORDS_PER_REGION: usize = 32;
@@ -42,8 +43,8 @@ impl Directory {
         let extent = words.last().map_or(0, |&word| start(word));
         let region_count_bits = bit_width((words.len() / WORDS_PER_REGION) as u64);
         let region_bits = bit_width(extent).saturating_sub(region_count_bits);
-        let mut slots = Vec::with_capacity(words.len().saturating_add(words.len() / 8));
-        let (mut rest, mut passed) = (&words[..], 0_u32);
+        let mut slots = Vec::<u32>::with_capacity(words.len().saturating_add(words.len() / 8));
+        let mut rest = &words[..];
         let regions = (0..=extent.wrapping_shr(region_bits)).map(|number| {
             let inside =
                 take_while(&mut rest, |word| start(word).wrapping_shr(region_bits) == number);
@@ -54,14 +55,14 @@ impl Directory {
             };
             slots.resize(slots.len().wrapping_add(1_usize.wrapping_shl(count_bits)), 0);
             for &word in inside {
-                passed = passed.wrapping_add(1);
-                slots.get_mut(region.slot(start(word))).into_iter().for_each(|slot| *slot = passed);
+                if let Some(count) = slots.get_mut(region.slot(start(word))) {
+                    *count = count.wrapping_add(1);
+                }
             }
             region
         });
         let regions = regions.collect();
-        // Each slot holds the count up to its own last word, or 0: pass that on to those after it.
-        slots.iter_mut().fold(0, |before, slot| before.max(core::mem::replace(slot, before)));
+        counts_to_starts(&mut slots);
         Self { words, region_bits, regions, slots }
     }
 

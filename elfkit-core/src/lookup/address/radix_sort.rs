@@ -40,8 +40,7 @@ pub(super) fn rebase_and_sort(words: &mut Vec<u64>, spare: &mut Vec<u64>, base: 
 
 #[inline(never)]
 fn sort_by_digit<const PLACE: u32>(words: &[u64], sorted: &mut [u64], next: &mut [u32; DIGITS]) {
-    next.iter_mut()
-        .fold(0_u32, |start, count| start.wrapping_add(core::mem::replace(count, start)));
+    counts_to_starts(next);
     for &word in words {
         if let Some(position) = next.get_mut(digit(word, PLACE))
             && let Some(place) = sorted.get_mut(*position as usize)
@@ -50,4 +49,9 @@ fn sort_by_digit<const PLACE: u32>(words: &[u64], sorted: &mut [u64], next: &mut
             *place = word;
         }
     }
+}
+
+/// Replaces each count with the sum of those before it.
+pub(super) fn counts_to_starts(counts: &mut [u32]) {
+    counts.iter_mut().fold(0_u32, |sum, count| sum.wrapping_add(core::mem::replace(count, sum)));
 }
