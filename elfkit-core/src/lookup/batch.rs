@@ -1,7 +1,7 @@
 //! Many names at once.
 //!
-//! A hit in a large file waits for memory four times: bucket, chain, symbol and name. Taking a
-//! group of names through each step together lets those waits overlap.
+//! A hit in a large file waits for memory four times: bucket, chain, symbol and name. So each name
+//! starts its next load and then waits while the names behind it take their steps.
 
 use super::definition::Definition;
 use super::hash::{GNU_SEED, SysvHasher, gnu_hash_from};
@@ -12,7 +12,10 @@ use crate::format::{Format, for_format};
 use crate::read::hash_table::{GnuHashTable, SysvHashTable, Walk};
 use crate::simd::prefetch;
 
-const GROUP: usize = 64;
+const GROUP: usize = 128;
+/// How many names each step trails the one before. The processor drops some of a longer burst of
+/// prefetches.
+const LAG: usize = 8;
 
 /// One name on its way through the steps.
 #[derive(Clone, Copy)]
@@ -51,8 +54,7 @@ impl<'a> LookupTable<'a> {
             let slots = slots.get_mut(..group.len()).unwrap_or_default();
             for (slot, name) in slots.iter_mut().zip(group) {
                 (slot.name, slot.probe) = (name.as_ref(), Probe::Unsure);
-                prefetch(slot.name, 0);
-                prefetch(slot.name, slot.name.len().wrapping_sub(1));
+                prefetch_name(slot.name, 0, slot.name.len().saturating_sub(1));
             }
             self.probe_group(slots);
             for (position, slot) in (first..).zip(&*slots) {
@@ -101,31 +103,32 @@ impl<'a> LookupTable<'a> {
     #[inline(always)]
     fn probe_gnu_group(&self, format: Format, gnu: &GnuHashTable<'_>, slots: &mut [Slot<'_>]) {
         let symbols = self.dynamic.table.assuming(format);
-        for slot in &mut *slots {
-            (slot.hash, slot.plain) = gnu_hash_from(GNU_SEED, slot.name);
-            gnu.prefetch(format, slot.hash);
-        }
-        for slot in &mut *slots {
-            let start = gnu.chain_start(format, gnu.bucket_of(slot.hash));
-            slot.symbol = if gnu.may_hold(format, slot.hash) { start } else { 0 };
-            prefetch(
-                gnu.chains,
-                (slot.symbol.wrapping_sub(gnu.first_symbol) as usize).wrapping_mul(4),
-            );
-        }
-        for slot in &mut *slots {
-            slot.candidate = gnu.first_candidate(format, slot.symbol, slot.hash);
-            if let Walk::Found(index) = slot.candidate {
-                self.prefetch_symbol(format, index);
+        for front in 0..slots.len().wrapping_add(4 * LAG) {
+            let at = |step: usize| front.wrapping_sub(step.wrapping_mul(LAG));
+            if let Some(slot) = slots.get_mut(at(0)) {
+                (slot.hash, slot.plain) = gnu_hash_from(GNU_SEED, slot.name);
+                gnu.prefetch(format, slot.hash);
             }
-        }
-        for slot in &*slots {
-            if let Walk::Found(index) = slot.candidate {
-                symbols.prefetch_name(index);
+            if let Some(slot) = slots.get_mut(at(1)) {
+                let start = gnu.chain_start(format, gnu.bucket_of(slot.hash));
+                slot.symbol = if gnu.may_hold(format, slot.hash) { start } else { 0 };
+                let chain = slot.symbol.wrapping_sub(gnu.first_symbol) as usize;
+                prefetch(gnu.chains, chain.wrapping_mul(4));
             }
-        }
-        for slot in slots.iter_mut().filter(|slot| slot.plain) {
-            slot.probe = self.confirm(format, slot.candidate, Joined(slot.name, &[]));
+            if let Some(slot) = slots.get_mut(at(2)) {
+                slot.candidate = gnu.first_candidate(format, slot.symbol, slot.hash);
+                if let Walk::Found(index) = slot.candidate {
+                    self.prefetch_symbol(format, index);
+                }
+            }
+            if let Some(&Slot { candidate: Walk::Found(index), name, .. }) = slots.get(at(3))
+                && let Some(record) = symbols.record(index)
+            {
+                prefetch_name(symbols.strings.data, record.name as usize, name.len());
+            }
+            if let Some(slot) = slots.get_mut(at(4)).filter(|slot| slot.plain) {
+                slot.probe = self.confirm(format, slot.candidate, Joined(slot.name, &[]));
+            }
         }
     }
 
@@ -133,22 +136,35 @@ impl<'a> LookupTable<'a> {
     fn probe_sysv_group(&self, format: Format, sysv: &SysvHashTable<'_>, slots: &mut [Slot<'_>]) {
         let symbols = self.dynamic.table.assuming(format);
         hash_sysv_in_lockstep(slots);
-        for slot in &mut *slots {
-            slot.plain = gnu_hash_from(0, slot.name).1;
-            slot.symbol = sysv.chain_start(format, slot.hash).unwrap_or(0);
-            self.prefetch_symbol(format, slot.symbol);
-        }
-        // Chains are short, and say nothing of their names: fetch the first two of each.
-        for _ in 0..2 {
-            for slot in &mut *slots {
-                symbols.prefetch_name(slot.symbol);
-                slot.symbol = sysv.next(format, slot.symbol).unwrap_or(0);
+        for front in 0..slots.len().wrapping_add(3 * LAG) {
+            let at = |step: usize| front.wrapping_sub(step.wrapping_mul(LAG));
+            if let Some(slot) = slots.get_mut(at(0)) {
+                slot.plain = gnu_hash_from(0, slot.name).1;
+                slot.symbol = sysv.chain_start(format, slot.hash).unwrap_or(0);
                 self.prefetch_symbol(format, slot.symbol);
             }
+            // Chains are short, and say nothing of their names: fetch the first two of each.
+            for step in 1..3 {
+                if let Some(slot) = slots.get_mut(at(step)) {
+                    if let Some(record) = symbols.record(slot.symbol) {
+                        prefetch_name(symbols.strings.data, record.name as usize, slot.name.len());
+                    }
+                    slot.symbol = sysv.next(format, slot.symbol).unwrap_or(0);
+                    self.prefetch_symbol(format, slot.symbol);
+                }
+            }
+            if let Some(slot) = slots.get_mut(at(3)).filter(|slot| slot.plain) {
+                slot.probe = self.probe_sysv(format, slot.hash, Joined(slot.name, &[]));
+            }
         }
-        for slot in slots.iter_mut().filter(|slot| slot.plain) {
-            slot.probe = self.probe_sysv(format, slot.hash, Joined(slot.name, &[]));
-        }
+    }
+}
+
+/// Starts loading the first, middle and last cache line of a name, which for most is all of them.
+#[inline(always)]
+fn prefetch_name(data: &[u8], start: usize, length: usize) {
+    for offset in [0, length / 2, length] {
+        prefetch(data, start.wrapping_add(offset));
     }
 }
 

@@ -123,7 +123,7 @@ fn hashed_batched_and_suffix_lookups_equal_a_plain_scan() {
         "@@V2",
         "@GLIBC_2.2.5",
     ]);
-    let queries = prop::collection::vec((any::<Index>(), ending, any::<Index>()), 0..150);
+    let queries = prop::collection::vec((any::<Index>(), ending, any::<Index>()), 0..300);
     proptest!(seeded(100), |(file: Index, queries in queries)| {
         let elf = Elf::parse(file.get::<Vec<u8>>(&files)).unwrap();
         let symbols = elf.dynamic_symbols().unwrap().iter().chain(elf.symbols().unwrap());
