@@ -46,7 +46,7 @@ impl AddressFlags {
         self.addr_file.as_ref().is_some_and(|path| path == "-")
     }
 
-    fn resolver(&self, input: &Input<'_>, out: &mut Output) -> Option<Resolver> {
+    fn resolver<'a>(&self, input: &Input<'a>, out: &mut Output) -> Option<Resolver<'a>> {
         Resolver::new(input, self.debug_file.as_deref(), self.at.as_deref(), out)
     }
 
@@ -92,7 +92,7 @@ fn numbered_lines(text: &str, first: usize) -> impl Iterator<Item = Line<'_>> {
 }
 
 fn answer_in_batches(
-    resolver: &Resolver,
+    resolver: &Resolver<'_>,
     queries: &[Line<'_>],
     mut each: impl FnMut(Option<usize>, Fill<'_>),
 ) {

@@ -1,5 +1,6 @@
 //! Answers addresses for one input, as text or JSON.
 
+use std::cell::OnceCell;
 use std::path::Path;
 
 use elfkit_amdgpu::capture::{AddressIndex, Capture, Rdf};
@@ -19,18 +20,20 @@ use crate::summary;
 /// Prints one answer.
 pub(super) type Fill<'a> = &'a dyn Fn(&mut Output) -> Result<(), Failure>;
 
-pub(super) enum Resolver {
+pub(super) enum Resolver<'a> {
     Image {
         symbolizer: Box<Symbolizer>,
-        holds_images: bool,
+        data: &'a [u8],
+        /// Asked only about an unknown name, since finding out can read the whole file.
+        is_host: OnceCell<bool>,
     },
     /// With the time of `--at`.
     Capture(Box<AddressIndex>, Option<u64>),
 }
 
-impl Resolver {
+impl<'a> Resolver<'a> {
     pub(super) fn new(
-        input: &Input<'_>,
+        input: &Input<'a>,
         debug_file: Option<&Path>,
         at: Option<&str>,
         out: &mut Output,
@@ -59,7 +62,8 @@ impl Resolver {
         }
         Some(Self::Image {
             symbolizer: Box::new(symbolizer),
-            holds_images: holds_images(input.data),
+            data: input.data,
+            is_host: OnceCell::new(),
         })
     }
 
@@ -83,13 +87,14 @@ impl Resolver {
     /// A refused query gets an empty answer, so that the rest stay in step.
     pub(super) fn answer(&self, texts: &[&str], mut each: impl FnMut(usize, Fill<'_>)) {
         match self {
-            Self::Image { symbolizer, holds_images } => {
+            Self::Image { symbolizer, data, is_host } => {
+                let is_host = || *is_host.get_or_init(|| holds_images(data));
                 let (mut outcomes, mut answers) = (Vec::new(), Vec::new());
                 // No code lies at the last address.
                 let nowhere = symbolizer.resolve(u64::MAX);
                 for text in texts {
                     let found = Query::parse(text)
-                        .and_then(|query| Ok((query, look_up(symbolizer, query, *holds_images)?)));
+                        .and_then(|query| Ok((query, look_up(symbolizer, query, is_host)?)));
                     answers.push(found.as_ref().map_or(nowhere, |found| found.1));
                     outcomes.push(
                         found.map(|(query, _)| query.symbol.is_none().then_some(query.offset)),
@@ -148,12 +153,12 @@ fn attach(path: &Path, out: &mut Output, attach: impl FnOnce(&[u8]) -> Result<()
 fn look_up<'a>(
     symbolizer: &'a Symbolizer,
     query: Query<'_>,
-    holds_images: bool,
+    is_host: impl Fn() -> bool,
 ) -> Result<Answer<'a>, Failure> {
     match query.symbol {
         Some(name) => match symbolizer.symbol(name) {
             Ok(symbol) => Ok(symbol.resolve(query.offset)),
-            Err(error) if holds_images => {
+            Err(error) if is_host() => {
                 Err(Failure::query(error.with_detail("for a GPU's kernel add --image N")))
             }
             Err(error) => Err(Failure::query(error)),
