@@ -18,7 +18,7 @@ pub(super) fn is_address_map(section: &Section<'_>) -> bool {
     matches!(section.section_type(), SHT_LLVM_BB_ADDR_MAP | SHT_LLVM_BB_ADDR_MAP_V0)
 }
 
-/// All address-map sections of a file. FunctionMaps are decoded one at a time.
+/// All address-map sections of a file. Functions are decoded one at a time.
 #[derive(Clone, Debug)]
 pub struct AddressMap<'a>(CodeRecords<'a>);
 
